@@ -177,3 +177,7 @@ def test_a_press_replies_to_its_message_even_an_inaccessible_one(pressed, thread
 def test_a_press_on_a_button_of_another_kind_is_dropped(fields, caplog):
     assert presses(**fields) == []
     assert caplog.text == ""
+
+
+def test_a_part_that_is_not_read_may_have_any_shape():
+    assert one(text="hi", forward_origin={"type": "user"}, via_bot=[1]).text == "hi"

@@ -1,11 +1,12 @@
 """What a Telegram message says, as text for an agent."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from telegram import Message, MessageEntity, User
+from telegram import MessageEntity, User
 
 from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
+from switchboard_adapter.providers.telegram.updates import Entity, Written
 
 # The first match wins: an animation is also a document, and a venue is also a location.
 _ATTACHMENTS = {
@@ -39,9 +40,9 @@ class _Edit(NamedTuple):
     replacement: str = ""
 
 
-def content(message: Message, *, without: User | None = None) -> str | None:
+def content(message: Written, *, without: User | None = None) -> str | None:
     """None for a service message, such as someone joining. Mentions of `without` are cut."""
-    text, entities = _written(message)
+    text, entities = _words(message)
     attachment = _attachment(message)
     if not text and not attachment:
         return None
@@ -50,39 +51,40 @@ def content(message: Message, *, without: User | None = None) -> str | None:
     return " ".join(filter(None, parts))[:MAX_TEXT_LENGTH]
 
 
-def mentions(message: Message, user: User) -> bool:
-    return any(_mentions(*_written(message), user))
+def mentions(message: Written, user: User) -> bool:
+    return any(_mentions(*_words(message), user))
 
 
-def _written(message: Message) -> tuple[str, Sequence[MessageEntity]]:
+def _words(message: Written) -> tuple[str, Sequence[Entity]]:
     if message.text:
         return message.text, message.entities
     return message.caption or "", message.caption_entities
 
 
-def _attachment(message: Message) -> str | None:
+def _attachment(message: Written) -> str | None:
+    extras = message.extras
     for field, (name, details) in _ATTACHMENTS.items():
-        if attachment := getattr(message, field):
-            values: Iterator[Any] = (getattr(attachment, detail) for detail in details)
+        if (attachment := extras.get(field)) is not None:
+            values = (attachment.get(detail) for detail in details)
             known = ", ".join(str(value) for value in values if value is not None)
             return f"[{name}: {known}]" if known else f"[{name}]"
     return None
 
 
-def _link_targets(entities: Sequence[MessageEntity]) -> Iterator[_Edit]:
+def _link_targets(entities: Sequence[Entity]) -> Iterator[_Edit]:
     for entity in entities:
         if entity.type == MessageEntity.TEXT_LINK:
             end = entity.offset + entity.length
             yield _Edit(end, end, f" ({entity.url})")
 
 
-def _mentions(text: str, entities: Sequence[MessageEntity], user: User) -> Iterator[_Edit]:
+def _mentions(text: str, entities: Sequence[Entity], user: User) -> Iterator[_Edit]:
     units, handle = _encode(text), f"@{user.username}".lower()
     for entity in entities:
         start, end = entity.offset, entity.offset + entity.length
         covered = _slice(units, start, end).lower()
         by_handle = entity.type == MessageEntity.MENTION and covered == handle
-        by_id = entity.type == MessageEntity.TEXT_MENTION and entity.user == user
+        by_id = entity.user is not None and entity.user.id == user.id
         if by_handle or by_id:
             # One space goes with it, so that the words around it close up.
             if _slice(units, end, end + 1) == " ":

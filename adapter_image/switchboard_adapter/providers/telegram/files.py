@@ -1,17 +1,20 @@
 """The file in a message, and the methods that download and send one."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing, suppress
 from typing import Any
 from urllib.parse import quote
 
-from telegram import Bot, InputFile, Message, PhotoSize
+from telegram import Bot, InputFile
 from telegram.error import BadRequest
 
 from switchboard_adapter.contract.files import MAX_FILE_BYTES
 from switchboard_adapter.contract.messages import Attachment
 from switchboard_adapter.providers.telegram.request import AiohttpRequest, Unreachable
+from switchboard_adapter.providers.telegram.updates import Written
 from switchboard_adapter.runtime.provider import File
+
+_Media = Mapping[str, Any]
 
 # With the name and type to assume where Telegram gives none.
 _KINDS = {
@@ -26,11 +29,12 @@ _PHOTO_TYPES = ("image/jpeg", "image/png", "image/webp")
 _VOICE_TYPES = ("audio/ogg", "audio/opus")
 
 
-def attachments(message: Message) -> tuple[Attachment, ...]:
-    if message.photo:
-        return (_attachment(_largest_that_fits(message.photo), "photo.jpg", "image/jpeg"),)
+def attachments(message: Written) -> tuple[Attachment, ...]:
+    extras = message.extras
+    if sizes := extras.get("photo"):
+        return (_attachment(_largest_that_fits(sizes), "photo.jpg", "image/jpeg"),)
     for kind, (name, content_type) in _KINDS.items():
-        if media := getattr(message, kind):
+        if media := extras.get(kind):
             return (_attachment(media, name, content_type),)
     return ()
 
@@ -63,15 +67,15 @@ async def upload(bot: Bot, file: File, **where: Any) -> int:
     return (await bot.send_document(document=content, **where)).id
 
 
-def _largest_that_fits(sizes: Sequence[PhotoSize]) -> PhotoSize:
-    fitting = [size for size in sizes if (size.file_size or 0) <= MAX_FILE_BYTES]
-    return max(fitting or sizes, key=lambda size: size.width * size.height)
+def _largest_that_fits(sizes: Sequence[_Media]) -> _Media:
+    fitting = [size for size in sizes if size.get("file_size", 0) <= MAX_FILE_BYTES]
+    return max(fitting or sizes, key=lambda size: size["width"] * size["height"])
 
 
-def _attachment(media: Any, name: str | None, content_type: str | None) -> Attachment:
+def _attachment(media: _Media, name: str | None, content_type: str | None) -> Attachment:
     return Attachment(
-        handle=media.file_id,
-        name=getattr(media, "file_name", None) or name,
-        content_type=getattr(media, "mime_type", None) or content_type,
-        size=media.file_size,
+        handle=media["file_id"],
+        name=media.get("file_name") or name,
+        content_type=media.get("mime_type") or content_type,
+        size=media.get("file_size"),
     )

@@ -11,6 +11,7 @@ from switchboard_adapter.contract.logs import trace
 from switchboard_adapter.contract.messages import ConversationType, Message, Sender
 from switchboard_adapter.providers.telegram.content import content, mentions
 from switchboard_adapter.providers.telegram.files import attachments
+from switchboard_adapter.providers.telegram.updates import Chat, Press, User, Written
 
 log = logging.getLogger(__name__)
 
@@ -20,11 +21,11 @@ def translate(updates: Sequence[Mapping[str, Any]], me: telegram.User) -> list[M
     for update in updates:
         try:
             if "message" in update:
-                source = telegram.Message.de_json(update["message"])
+                source = Written.model_validate(update["message"])
                 if message := _message(source, me):
                     messages.append(message)
             elif "callback_query" in update:
-                query = telegram.CallbackQuery.de_json(update["callback_query"])
+                query = Press.model_validate(update["callback_query"])
                 if press := _press(query):
                     messages.append(press)
         except Exception as error:
@@ -32,17 +33,17 @@ def translate(updates: Sequence[Mapping[str, Any]], me: telegram.User) -> list[M
     return messages
 
 
-def _message(source: telegram.Message, me: telegram.User) -> Message | None:
-    user = source.from_user
+def _message(source: Written, me: telegram.User) -> Message | None:
+    user = source.author
     # With `sender_chat`, the user is a placeholder that all anonymous senders share.
     if user is None or user.id == me.id or source.sender_chat:
         return None
     if (text := content(source, without=me)) is None:
         return None
     replied = _replied_to(source)
-    replies_to_me = bool(replied and replied.from_user and replied.from_user.id == me.id)
+    replies_to_me = bool(replied and replied.author and replied.author.id == me.id)
     return Message(
-        id=str(source.id),
+        id=str(source.message_id),
         chat=str(source.chat.id),
         thread=_topic(source),
         conversation_type=_conversation_type(source.chat),
@@ -51,13 +52,13 @@ def _message(source: telegram.Message, me: telegram.User) -> Message | None:
         attachments=attachments(source),
         album=source.media_group_id,
         quote=source.quote.text if source.quote else content(replied) if replied else None,
-        reply_to=str(replied.id) if replied else None,
+        reply_to=str(replied.message_id) if replied else None,
         mentioned=replies_to_me or mentions(source, me),
         sent_at=source.date,
     )
 
 
-def _press(query: telegram.CallbackQuery) -> Message | None:
+def _press(query: Press) -> Message | None:
     if query.message is None or query.data is None:
         return None  # It is from inline mode or a game, so the button is none of ours.
     return Message(
@@ -65,7 +66,7 @@ def _press(query: telegram.CallbackQuery) -> Message | None:
         chat=str(query.message.chat.id),
         thread=_topic(query.message),
         conversation_type=_conversation_type(query.message.chat),
-        sender=_sender(query.from_user),
+        sender=_sender(query.author),
         text="",
         reply_to=str(query.message.message_id),
         mentioned=True,
@@ -73,22 +74,23 @@ def _press(query: telegram.CallbackQuery) -> Message | None:
     )
 
 
-def _topic(source: telegram.MaybeInaccessibleMessage) -> str | None:
+def _topic(source: Written) -> str | None:
     """Outside a forum, `message_thread_id` names a chain of replies."""
-    if isinstance(source, telegram.Message) and source.is_topic_message:
+    if source.is_topic_message:
         return str(source.message_thread_id)
     return None
 
 
-def _conversation_type(chat: telegram.Chat) -> ConversationType:
+def _conversation_type(chat: Chat) -> ConversationType:
     return ConversationType.DIRECT if chat.type == ChatType.PRIVATE else ConversationType.GROUP
 
 
-def _sender(user: telegram.User) -> Sender:
-    return Sender(addresses=(f"telegram:{user.id}",), name=user.full_name, bot=user.is_bot)
+def _sender(user: User) -> Sender:
+    name = " ".join(filter(None, (user.first_name, user.last_name)))
+    return Sender(addresses=(f"telegram:{user.id}",), name=name, bot=user.is_bot)
 
 
-def _replied_to(source: telegram.Message) -> telegram.Message | None:
+def _replied_to(source: Written) -> Written | None:
     """In a topic, a message that replies to nothing is given the topic's creation as its parent."""
     parent = source.reply_to_message
-    return None if parent is None or parent.forum_topic_created else parent
+    return None if parent is None or "forum_topic_created" in parent.extras else parent
