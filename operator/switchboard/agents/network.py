@@ -4,7 +4,7 @@ import asyncio
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from ipaddress import ip_address
 
 import aiohttp
@@ -32,6 +32,7 @@ class Egress:
         self._allowed = allowed
         self._proxying = proxying or Proxying()
         self._sessions: dict[str, aiohttp.ClientSession] = {}
+        self._literal = lru_cache(maxsize=256)(self._check_literal)
 
     def session(self, namespace: str) -> aiohttp.ClientSession:
         """One per namespace: a kept connection must not serve a tenant who may not open it."""
@@ -117,7 +118,7 @@ class Egress:
             return await _look_up(proxy)
         return await self.resolve(namespace, host)
 
-    def _literal(self, host: str) -> Address | None:
+    def _check_literal(self, host: str) -> Address | None:
         if ":" not in host and not host.replace(".", "").isdigit():
             return None
         try:

@@ -55,11 +55,11 @@ class Request(Model):
     conversation: UUID
     sender: Author
     text: str
-    attachments: Sequence[Carried | Missing] = ()
+    attachments: tuple[Carried | Missing, ...] = ()
     quote: str | None = None
     history: tuple[Earlier, ...] = ()
 
-    answers: Sequence[PromptAnswer] = ()
+    answers: tuple[PromptAnswer, ...] = ()
     """To the prompts of the last turn, which this one continues. `text` is then empty."""
 
     signal: dict[str, JsonValue] | None = None
@@ -67,7 +67,7 @@ class Request(Model):
 
     watch: Question | None = None
     tools: ToolProfile = ToolProfile(allow=())
-    channels: Sequence[Advertisement] = ()
+    channels: tuple[Advertisement, ...] = ()
 
 
 class Offered(Model):

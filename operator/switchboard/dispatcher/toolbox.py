@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from uuid import UUID
 
 from switchboard.agents.protocol import Advertisement, Tool
@@ -71,16 +71,11 @@ class Toolbox:
         profile = self.profile
         return [tool for tool in self._all() if tools.permits(profile, tool.name)]
 
-    def advertisements(self) -> list[Advertisement]:
+    def advertisements(self) -> tuple[Advertisement, ...]:
         if self.agent.spec.headless:
-            return []
-        profile = self.profile
-        reach = {channel.key.name: _reach(channel) for channel in self._channels()}
-        return [
-            Advertisement(id=name, reaches=reaches, tool=tools.send_tool(name))
-            for name, reaches in (reach | {BUILT_IN_CHAT: _CHAT_REACH}).items()
-            if tools.permits(profile, tools.send_tool(name))
-        ]
+            return ()
+        reach = tuple((channel.key.name, _reach(channel)) for channel in self._channels())
+        return _advertised((*reach, (BUILT_IN_CHAT, _CHAT_REACH)), self.profile)
 
     def _all(self) -> Iterator[Tool]:
         context, key = self.context, self.idempotency_key
@@ -107,6 +102,17 @@ class Toolbox:
 
 
 _CHAT_REACH = "the owner in Switchboard's built-in chat"
+
+
+@lru_cache(maxsize=256)
+def _advertised(
+    reach: tuple[tuple[str, str], ...], profile: ToolProfile
+) -> tuple[Advertisement, ...]:
+    return tuple(
+        Advertisement(id=name, reaches=reaches, tool=tools.send_tool(name))
+        for name, reaches in reach
+        if tools.permits(profile, tools.send_tool(name))
+    )
 
 
 def _reach(channel: Channel) -> str:

@@ -114,12 +114,12 @@ class TurnRunner:
             state=reply.state,
         )
 
-    async def _attachments(self, turn: Turn, agent: Agent) -> list[Carried | Missing]:
+    async def _attachments(self, turn: Turn, agent: Agent) -> tuple[Carried | Missing, ...]:
         """A resumed turn has had them. Only a model, which remembers nothing, gets them again."""
         if turn.attachment_bytes is None or (turn.answers and not agent.spec.model):
-            return []
+            return ()
         read = partial(attachments.of_turn, self._context.db, turn.id)
-        return await persist("reading attachments", read)
+        return tuple(await persist("reading attachments", read))
 
     async def _ask(self, agent: Agent, exchange: Exchange) -> Reply:
         try:
