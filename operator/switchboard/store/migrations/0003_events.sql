@@ -6,8 +6,9 @@ CREATE TABLE era (
 );
 INSERT INTO era SELECT system_identifier, 0 FROM pg_control_system();
 
-CREATE FUNCTION transaction_number() RETURNS xid8 LANGUAGE sql
-    AS 'SELECT (start + pg_current_xact_id()::text::bigint)::text::xid8 FROM era';
+-- PL/pgSQL keeps its plan. One in SQL would be parsed again by every statement that calls it.
+CREATE FUNCTION transaction_number() RETURNS xid8 LANGUAGE plpgsql AS
+    'BEGIN RETURN (SELECT (start + pg_current_xact_id()::text::bigint)::text::xid8 FROM era); END';
 
 -- Ids are drawn before their transactions commit, so a reader that follows them would skip
 -- messages. The event stream follows transactions instead: see store/events.py.

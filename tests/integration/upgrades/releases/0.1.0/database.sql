@@ -9,8 +9,8 @@ SET xmloption = content;
 SET client_min_messages = warning;
 SET row_security = off;
 CREATE FUNCTION public.transaction_number() RETURNS xid8
-    LANGUAGE sql
-    AS $$SELECT (start + pg_current_xact_id()::text::bigint)::text::xid8 FROM era$$;
+    LANGUAGE plpgsql
+    AS $$BEGIN RETURN (SELECT (start + pg_current_xact_id()::text::bigint)::text::xid8 FROM era); END$$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
 CREATE TABLE public.adapter_events (
@@ -300,10 +300,10 @@ ALTER TABLE public.watches ALTER COLUMN ordinal ADD GENERATED ALWAYS AS IDENTITY
     CACHE 1
 );
 COPY public.adapter_events (id, channel_id, once, name, data, stored_by, created_at) FROM stdin;
-1	1	e1	channel:battery	{"percent":5}	864	2026-12-26 09:55:42.857607+00
+1	1	e1	channel:battery	{"percent":5}	771	2026-12-29 04:17:49.174416+00
 \.
 COPY public.agent_states (conversation_id, agent, state) FROM stdin;
-61180a55-3dce-4299-90e0-aef5182335c3	planner	{"taskId":"e9111bd0-7fe9-4eb0-8fb4-9370cdac7a90","told":{},"sent":[]}
+93975082-80c8-4d4c-af41-2f507be180a3	planner	{"taskId":"d24b5d9f-97f6-43d8-b651-f4a9be82123c","told":{},"sent":[]}
 \.
 COPY public.attachment_pieces (attachment_id, start, data) FROM stdin;
 2	0	\\x706c616e
@@ -312,45 +312,45 @@ COPY public.attachments (id, turn_id, channel_id, name, content_type, handle, si
 2	9	1	a.pdf	application/pdf	\N	4	\N
 \.
 COPY public.channels (id, namespace, name, uid, agent, missing_since, deleted_at, former_uid, former_until, inherited, own_space, deletes_space, retention_days, epoch, holder_name, holder_uid, report, account, account_name, has_connected, awaits_scan, pair_request, possible_duplicates, cursor) FROM stdin;
-2	default	home	old-home		\N	\N	\N	\N	f	default	f	\N	1	115eb3c20a584a4e9ce64534e71a91cb	115eb3c20a584a4e9ce64534e71a91cb	{"podUid": "115eb3c20a584a4e9ce64534e71a91cb", "report": {"retry": 0, "since": "2026-01-01T00:00:00Z", "state": "Connected"}, "revision": "123eac43f134"}	custom/pager:home	Bot	t	f	\N	0	17
-1	default	pager	old-pager		\N	\N	\N	\N	f	default	f	\N	1	06f7f1ad6e194427a7423e74e9ce5cb3	06f7f1ad6e194427a7423e74e9ce5cb3	{"podUid": "06f7f1ad6e194427a7423e74e9ce5cb3", "report": {"retry": 0, "since": "2026-01-01T00:00:00Z", "state": "Connected"}, "revision": "61cf26ab3b00"}	custom/pager:pager	Bot	t	f	1	0	17
+1	default	pager	old-pager		\N	\N	\N	\N	f	default	f	\N	1	7e93b97402bc4ed2bff4acee59b3cc95	7e93b97402bc4ed2bff4acee59b3cc95	{"podUid": "7e93b97402bc4ed2bff4acee59b3cc95", "report": {"retry": 0, "since": "2026-01-01T00:00:00Z", "state": "Connected"}, "revision": "61cf26ab3b00"}	custom/pager:pager	Bot	t	f	1	0	17
 4	default	chat		planner	\N	\N	\N	\N	f	\N	f	\N	0	\N	\N	\N	\N	\N	f	f	\N	0	\N
+2	default	home	old-home		\N	\N	\N	\N	f	default	f	\N	1	6f6c3f32971048ada23ea8e887622db2	6f6c3f32971048ada23ea8e887622db2	{"podUid": "6f6c3f32971048ada23ea8e887622db2", "report": {"retry": 0, "since": "2026-01-01T00:00:00Z", "state": "Connected"}, "revision": "123eac43f134"}	custom/pager:home	Bot	t	f	\N	0	17
 \.
 COPY public.claims (channel_id, namespace, account, credentials) FROM stdin;
 1	default	custom/pager:pager	old-pager
 2	default	custom/pager:home	old-home
 \.
 COPY public.conversations (id, channel_id, space, session, destination, peer, read_up_to, active_at, archived_at) FROM stdin;
-f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	default	custom:alice	{"chat": "alice"}	{pager:alice}	0	2026-12-26 09:55:43.121896+00	\N
-b27ce1fa-2553-48c3-ab0c-e7798bae5a4d	2	default	custom:bob	{"chat": "bob"}	{pager:bob}	0	2026-12-26 09:55:43.601574+00	\N
-61180a55-3dce-4299-90e0-aef5182335c3	4	default	dashboard	\N	\N	0	2026-12-26 09:55:44.007875+00	\N
+a605d038-3400-4a96-80d6-91c0484b5c12	1	default	custom:alice	{"chat": "alice"}	{pager:alice}	0	2026-12-29 04:17:49.239761+00	\N
+023b150e-f231-40d2-8f78-08cc1a2b9b49	2	default	custom:bob	{"chat": "bob"}	{pager:bob}	0	2026-12-29 04:17:49.284998+00	\N
+93975082-80c8-4d4c-af41-2f507be180a3	4	default	dashboard	\N	\N	0	2026-12-29 04:17:49.351356+00	\N
 \.
 COPY public.enclosures (delivery_id, name, content_type, data, token) FROM stdin;
 2	a.pdf	application/pdf	\\x2550444620ff00	\N
 7	a.pdf	application/pdf	\\x756e73656e74	\N
 \.
 COPY public.era (server, start) FROM stdin;
-7723549183220758852	0
+7724575425660187051	0
 \.
 COPY public.matches (watch_id, message_id, number, found) FROM stdin;
-c9f1cab1-82bd-4975-baef-44225266aefa	7	1	{"tags": ["verification-code"], "origin": {"address": "pager:alice", "channel": "pager", "contact": null, "receivedAt": "2026-12-26T09:55:42.984584Z"}, "result": {"code": "482913"}, "untrusted": true}
+c0af01eb-97c2-4978-9ecd-ae1ae7c9ec24	7	1	{"tags": ["verification-code"], "origin": {"address": "pager:alice", "channel": "pager", "contact": null, "receivedAt": "2026-12-29T04:17:49.209281Z"}, "result": {"code": "482913"}, "untrusted": true}
 \.
 COPY public.messages (id, conversation_id, channel_id, direction, kind, text, sender, aliases, created_at, once, answers, metered, derived_from, stored_by) FROM stdin;
-1	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	in	text	hello	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-26 09:55:42.419623+00	custom/pager:pager alice 7afa9892b8cb4f4ea6d7204f3bb87953	\N	f	\N	849
-2	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	out	text	re: hello	\N	\N	2026-12-26 09:55:42.590738+00	\N	1	f	\N	852
-3	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	in	text	mirror	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-26 09:55:42.707688+00	custom/pager:pager alice 4ed96f0830014f8e8ebe6f75a9078884	\N	f	\N	857
-4	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	out	text	[file: a.pdf]	\N	\N	2026-12-26 09:55:42.817967+00	\N	3	f	\N	860
-5	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	in	text	long	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-26 09:55:42.885876+00	custom/pager:pager alice 89f8d109363e4c9d89e211b4070995d1	\N	f	\N	865
-6	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	out	text	word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word end	\N	\N	2026-12-26 09:55:42.919486+00	\N	5	f	\N	867
-7	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	in	text	Your code is 482913	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-26 09:55:42.985991+00	custom/pager:pager alice 688f07f1e60949ba9cf48e9f095f7585	\N	f	\N	873
-8	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	out	text	re: Your code is 482913	\N	\N	2026-12-26 09:55:43.083543+00	\N	7	f	\N	884
-9	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	in	text	deploy	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-26 09:55:43.121896+00	custom/pager:pager alice 617ce5c78663467eb6bba13d132acef3	\N	f	\N	889
-10	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	out	text	Deploy?	\N	\N	2026-12-26 09:55:43.225876+00	\N	9	f	\N	898
-11	b27ce1fa-2553-48c3-ab0c-e7798bae5a4d	2	in	control		{"bot": false, "name": "Bob", "self": false, "address": "pager:bob"}	\N	2026-12-26 09:55:43.503643+00	custom/pager:home bob 1f4c2d4dddfb42f488d4b731d139f2ff	\N	t	\N	908
-12	b27ce1fa-2553-48c3-ab0c-e7798bae5a4d	2	out	control	You are paired.	\N	\N	2026-12-26 09:55:43.503643+00	\N	11	f	\N	908
-13	b27ce1fa-2553-48c3-ab0c-e7798bae5a4d	2	in	text	mirror	{"bot": false, "name": "Bob", "self": true, "address": "pager:bob"}	\N	2026-12-26 09:55:43.601574+00	custom/pager:home bob b964f7666be045c7bce0e6abe11e72dd	\N	f	\N	913
-14	b27ce1fa-2553-48c3-ab0c-e7798bae5a4d	2	out	text	[file: a.pdf]	\N	\N	2026-12-26 09:55:43.70535+00	\N	13	f	\N	916
-15	61180a55-3dce-4299-90e0-aef5182335c3	4	in	text	Book a trip	{"bot": false, "name": "", "self": true, "address": "kubernetes:ada"}	\N	2026-12-26 09:55:44.007875+00	write kubernetes:ada c6109352-e363-4cc9-a7c9-1d9351101026	\N	f	\N	921
+1	a605d038-3400-4a96-80d6-91c0484b5c12	1	in	text	hello	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-29 04:17:49.109358+00	custom/pager:pager alice fcd9b3318b6249198a581bf390bf8d62	\N	f	\N	755
+2	a605d038-3400-4a96-80d6-91c0484b5c12	1	out	text	re: hello	\N	\N	2026-12-29 04:17:49.133614+00	\N	1	f	\N	759
+3	a605d038-3400-4a96-80d6-91c0484b5c12	1	in	text	mirror	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-29 04:17:49.14213+00	custom/pager:pager alice 37ccb9b128b2467096384717e2829b6b	\N	f	\N	764
+4	a605d038-3400-4a96-80d6-91c0484b5c12	1	out	text	[file: a.pdf]	\N	\N	2026-12-29 04:17:49.161612+00	\N	3	f	\N	767
+5	a605d038-3400-4a96-80d6-91c0484b5c12	1	in	text	long	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-29 04:17:49.178412+00	custom/pager:pager alice f2fe0aa1994642c889dc3f15cf1138b4	\N	f	\N	772
+6	a605d038-3400-4a96-80d6-91c0484b5c12	1	out	text	word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word word end	\N	\N	2026-12-29 04:17:49.194999+00	\N	5	f	\N	774
+7	a605d038-3400-4a96-80d6-91c0484b5c12	1	in	text	Your code is 482913	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-29 04:17:49.2094+00	custom/pager:pager alice e298ea226cd449d4aa071d7f5617a195	\N	f	\N	780
+8	a605d038-3400-4a96-80d6-91c0484b5c12	1	out	text	re: Your code is 482913	\N	\N	2026-12-29 04:17:49.228193+00	\N	7	f	\N	789
+9	a605d038-3400-4a96-80d6-91c0484b5c12	1	in	text	deploy	{"bot": false, "name": "Alice", "self": true, "address": "pager:alice"}	\N	2026-12-29 04:17:49.239761+00	custom/pager:pager alice c13ec4e6cc98467db4a38000272a52f6	\N	f	\N	797
+10	a605d038-3400-4a96-80d6-91c0484b5c12	1	out	text	Deploy?	\N	\N	2026-12-29 04:17:49.260533+00	\N	9	f	\N	804
+11	023b150e-f231-40d2-8f78-08cc1a2b9b49	2	in	control		{"bot": false, "name": "Bob", "self": false, "address": "pager:bob"}	\N	2026-12-29 04:17:49.276659+00	custom/pager:home bob 2e217e740c79483781e4e30e6babdbbd	\N	t	\N	813
+12	023b150e-f231-40d2-8f78-08cc1a2b9b49	2	out	control	You are paired.	\N	\N	2026-12-29 04:17:49.276659+00	\N	11	f	\N	813
+13	023b150e-f231-40d2-8f78-08cc1a2b9b49	2	in	text	mirror	{"bot": false, "name": "Bob", "self": true, "address": "pager:bob"}	\N	2026-12-29 04:17:49.284998+00	custom/pager:home bob 4c72113727274d749b3b2a4a25af42e2	\N	f	\N	818
+14	023b150e-f231-40d2-8f78-08cc1a2b9b49	2	out	text	[file: a.pdf]	\N	\N	2026-12-29 04:17:49.295167+00	\N	13	f	\N	821
+15	93975082-80c8-4d4c-af41-2f507be180a3	4	in	text	Book a trip	{"bot": false, "name": "", "self": true, "address": "kubernetes:ada"}	\N	2026-12-29 04:17:49.351356+00	write kubernetes:ada 9237b274-a4a5-413d-9bb8-b00e70b43f64	\N	f	\N	826
 \.
 COPY public.migrations (version, usable_from) FROM stdin;
 1	1
@@ -361,42 +361,42 @@ COPY public.migrations (version, usable_from) FROM stdin;
 6	6
 \.
 COPY public.outbox (id, conversation_id, channel_id, message_id, purpose, destination, text, buttons, replaces, state, chunks_sent, refusal, platform_id, settled_at, offered_to, delivered_at) FROM stdin;
-1	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	2	Message	{"chat": "alice"}	\N	\N	\N	Refused	0	the pager is off	out1	2026-12-26 09:55:42.679281+00	1ed5ea2cf52049e6b3c9931752e05082	\N
-2	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	4	Message	{"chat": "alice"}	\N	\N	\N	Sent	1	\N	out2	2026-12-26 09:55:42.852987+00	1ed5ea2cf52049e6b3c9931752e05082	\N
-3	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	6	Message	{"chat": "alice"}	\N	\N	\N	Sent	1	\N	out3	2026-12-26 09:55:42.94099+00	1ed5ea2cf52049e6b3c9931752e05082	\N
-4	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	8	Message	{"chat": "alice"}	\N	\N	\N	Sent	1	\N	out4	2026-12-26 09:55:43.11793+00	1ed5ea2cf52049e6b3c9931752e05082	\N
-5	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	10	Message	{"chat": "alice"}	\N	\N	\N	Sent	1	\N	out5	2026-12-26 09:55:43.379175+00	1ed5ea2cf52049e6b3c9931752e05082	\N
-6	b27ce1fa-2553-48c3-ab0c-e7798bae5a4d	2	12	Message	{"chat": "bob"}	\N	\N	\N	Sent	1	\N	out6	2026-12-26 09:55:43.5685+00	74d0fe54bd324242aa2317e8214d6554	\N
-7	b27ce1fa-2553-48c3-ab0c-e7798bae5a4d	2	14	Message	{"chat": "bob"}	\N	\N	\N	Pending	0	\N	\N	\N	74d0fe54bd324242aa2317e8214d6554	\N
+1	a605d038-3400-4a96-80d6-91c0484b5c12	1	2	Message	{"chat": "alice"}	\N	\N	\N	Refused	0	the pager is off	out1	2026-12-29 04:17:49.138918+00	56ac34c1c7e24181841d67f2771565bc	\N
+2	a605d038-3400-4a96-80d6-91c0484b5c12	1	4	Message	{"chat": "alice"}	\N	\N	\N	Sent	1	\N	out2	2026-12-29 04:17:49.173046+00	56ac34c1c7e24181841d67f2771565bc	\N
+3	a605d038-3400-4a96-80d6-91c0484b5c12	1	6	Message	{"chat": "alice"}	\N	\N	\N	Sent	1	\N	out3	2026-12-29 04:17:49.200805+00	56ac34c1c7e24181841d67f2771565bc	\N
+4	a605d038-3400-4a96-80d6-91c0484b5c12	1	8	Message	{"chat": "alice"}	\N	\N	\N	Sent	1	\N	out4	2026-12-29 04:17:49.237273+00	56ac34c1c7e24181841d67f2771565bc	\N
+5	a605d038-3400-4a96-80d6-91c0484b5c12	1	10	Message	{"chat": "alice"}	\N	\N	\N	Sent	1	\N	out5	2026-12-29 04:17:49.26653+00	56ac34c1c7e24181841d67f2771565bc	\N
+6	023b150e-f231-40d2-8f78-08cc1a2b9b49	2	12	Message	{"chat": "bob"}	\N	\N	\N	Sent	1	\N	out6	2026-12-29 04:17:49.283338+00	fcee95a9d05541a4b1614891242f52e6	\N
+7	023b150e-f231-40d2-8f78-08cc1a2b9b49	2	14	Message	{"chat": "bob"}	\N	\N	\N	Pending	0	\N	\N	\N	fcee95a9d05541a4b1614891242f52e6	\N
 \.
 COPY public.pairing_codes (channel_id, is_probe, code, expires_at, requested, guesses, sender) FROM stdin;
-1	f	2FRJ3XB7	2026-12-26 10:05:43+00	t	{}	\N
+1	f	DVQMR6TM	2026-12-29 04:27:49+00	t	{}	\N
 \.
 COPY public.pairings (channel_id, account, address, paired_at) FROM stdin;
-2	custom/pager:home	pager:bob	2026-12-26 09:55:43.518259+00
+2	custom/pager:home	pager:bob	2026-12-29 04:17:49.277659+00
 \.
 COPY public.prompts (id, ordinal, conversation_id, message_id, turn_id, delivery_id, agent, asker, prompt, link_id, page_digest, expires_at, state, value) FROM stdin;
-c50fa61e-8b27-4c2d-9ee1-501a4ef188e1	1	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	10	9	5	assistant	pager:alice	{"id": "deploy", "kind": "approval", "text": "Deploy?", "options": []}	\N	\N	2026-12-27 09:55:43.241484+00	Open	\N
+d7295a90-1e15-4985-9722-4e727257caa6	1	a605d038-3400-4a96-80d6-91c0484b5c12	10	9	5	assistant	pager:alice	{"id": "deploy", "kind": "approval", "text": "Deploy?", "options": []}	\N	\N	2026-12-30 04:17:49.261851+00	Open	\N
 \.
 COPY public.share_links (digest, message_id, expires_at) FROM stdin;
-c15f11ff750c9732086a290e0ec550ac5670af8e1572857ec9742521b8e245e6	2	2027-01-02 09:55:42.668187+00
-e835b463e43d5ca3881d0608ef6172d95672496dba3d7b382470be09edb0c0ca	4	2027-01-02 09:55:42.846106+00
-3d1594a815ce3eb4e5bce2404d58b4a0d7f2109f52ab0f78e9435d0876e157c7	6	2027-01-02 09:55:42.938878+00
-03c5d4c0e0ebb90f618df671c4115b5fa735315f4d77f3835da37ebe2d1f4948	8	2027-01-02 09:55:43.110344+00
+d2944a47800660e14a68ce39f1512db2739579363d2bf5d9bdc2ee42d89e1eab	2	2027-01-05 04:17:49.137546+00
+9da816bee69cc86a3144e738093c65ddd7990303e8ad58177b8429b897690fa5	4	2027-01-05 04:17:49.1666+00
+495f7a0fcbb9ef14847fc5a9d49d159e2eb7721573f685b00f32a2d1ea8653bd	6	2027-01-05 04:17:49.199691+00
+925dd5b565686322e3b05896bd05768c020a55beb30e8f8c014db86f49bc2d3c	8	2027-01-05 04:17:49.233593+00
 \.
 COPY public.signals (message_id, namespace, record, created_at) FROM stdin;
-1	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-26T09:55:42.419451Z", "conversationType": "Direct"}	2026-12-26 09:55:42.419623+00
-3	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-26T09:55:42.705527Z", "conversationType": "Direct"}	2026-12-26 09:55:42.707688+00
-5	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-26T09:55:42.882839Z", "conversationType": "Direct"}	2026-12-26 09:55:42.885876+00
-7	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": ["verification-code"], "result": {"code": "482913"}}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-26T09:55:42.984584Z", "conversationType": "Direct"}	2026-12-26 09:55:42.985991+00
-9	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-26T09:55:43.121655Z", "conversationType": "Direct"}	2026-12-26 09:55:43.121896+00
-13	default	{"bot": false, "chat": "bob", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "home", "addresses": ["pager:bob"], "receivedAt": "2026-12-26T09:55:43.589711Z", "conversationType": "Direct"}	2026-12-26 09:55:43.601574+00
+1	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-29T04:17:49.109276Z", "conversationType": "Direct"}	2026-12-29 04:17:49.109358+00
+3	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-29T04:17:49.142033Z", "conversationType": "Direct"}	2026-12-29 04:17:49.14213+00
+5	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-29T04:17:49.178291Z", "conversationType": "Direct"}	2026-12-29 04:17:49.178412+00
+7	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": ["verification-code"], "result": {"code": "482913"}}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-29T04:17:49.209281Z", "conversationType": "Direct"}	2026-12-29 04:17:49.2094+00
+9	default	{"bot": false, "chat": "alice", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "pager", "addresses": ["pager:alice"], "receivedAt": "2026-12-29T04:17:49.239660Z", "conversationType": "Direct"}	2026-12-29 04:17:49.239761+00
+13	default	{"bot": false, "chat": "bob", "space": "default", "isSelf": true, "builtIn": {"tags": []}, "channel": "home", "addresses": ["pager:bob"], "receivedAt": "2026-12-29T04:17:49.284903Z", "conversationType": "Direct"}	2026-12-29 04:17:49.284998+00
 \.
 COPY public.turns (id, reference, task, conversation_id, channel_id, message_id, trusted, quote, answers, signal, destination, placeholder, draft, drafted_under, failures, due_at, lease, holder, behind, watch_id, charged, album) FROM stdin;
-9	9b903239-b9f5-4866-83ae-dc2d8afcb2fe	reply	f0d8be3b-5632-4c2e-a7cb-3cc2c5dc5560	1	9	t	\N	\N	\N	{"chat": "alice"}	\N	\N	\N	0	\N	\N	\N	\N	\N	f	\N
+9	562d16a2-9ed7-49c1-8f33-a9eac9616e7c	reply	a605d038-3400-4a96-80d6-91c0484b5c12	1	9	t	\N	\N	\N	{"chat": "alice"}	\N	\N	\N	0	\N	\N	\N	\N	\N	f	\N
 \.
 COPY public.watches (id, ordinal, namespace, agent, owner, spec, conversation_id, turn_id, sender, trusted, once, state, budget, evaluations, match_count, created_at, expires_at, ended_at) FROM stdin;
-c9f1cab1-82bd-4975-baef-44225266aefa	1	default	assistant	{"agent": "assistant", "space": "default", "namespace": "default"}	{"tags": ["verification-code"], "channels": ["pager"], "contacts": [], "addresses": [], "continuous": true, "instructions": "", "maxEvaluations": 20, "lookBackSeconds": 60, "expiresInSeconds": 600}	\N	\N	\N	\N	\N	Open	20	4	1	2026-12-26 09:55:42.951026+00	2026-12-26 10:05:42.951026+00	\N
+c0af01eb-97c2-4978-9ecd-ae1ae7c9ec24	1	default	assistant	{"agent": "assistant", "space": "default", "namespace": "default"}	{"tags": ["verification-code"], "channels": ["pager"], "contacts": [], "addresses": [], "continuous": true, "instructions": "", "maxEvaluations": 20, "lookBackSeconds": 60, "expiresInSeconds": 600}	\N	\N	\N	\N	\N	Open	20	4	1	2026-12-29 04:17:49.203545+00	2026-12-29 04:27:49.203545+00	\N
 \.
 SELECT pg_catalog.setval('public.adapter_events_id_seq', 1, true);
 SELECT pg_catalog.setval('public.attachments_id_seq', 3, true);

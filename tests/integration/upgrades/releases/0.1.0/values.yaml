@@ -50,10 +50,10 @@ dispatcher:
   replicas: 1
   resources:
     limits:
-      memory: 512Mi
+      memory: 768Mi
     requests:
       cpu: 100m
-      memory: 160Mi
+      memory: 288Mi
 image:
   mirror: ''
   pullPolicy: IfNotPresent
@@ -78,7 +78,7 @@ namespaces: []
 operator:
   resources:
     limits:
-      memory: 512Mi
+      memory: 384Mi
     requests:
       cpu: 50m
       memory: 160Mi
