@@ -27,7 +27,7 @@ async def add(tx: Transaction, message_id: int, files: Sequence[Wanted | Missing
         WHERE message_id = $1 AND task = 'reply' ORDER BY ordinality
         """,
         message_id,
-        [file.to_wire() for file in files],
+        files,
     )
 
 
@@ -78,7 +78,7 @@ async def join_album(
         wait,
         part.text,
         MAX_TEXT_LENGTH,
-        part.author.to_wire(),
+        part.author,
         part.once,
     )
     return Joined(row[0], Tally(row[1], row[2])) if row else None

@@ -24,4 +24,4 @@ async def lock_paused(tx: Transaction, conversation: UUID) -> Paused | None:
 
 
 async def redirect(tx: Transaction, turn_id: int, to: Destination) -> None:
-    await tx.execute("UPDATE turns SET destination = $2 WHERE id = $1", turn_id, to.to_wire())
+    await tx.execute("UPDATE turns SET destination = $2 WHERE id = $1", turn_id, to)

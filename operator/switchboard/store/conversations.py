@@ -51,7 +51,7 @@ async def rename(
         space,
         others,
         session,
-        Destination(chat=chat).to_wire(),
+        Destination(chat=chat),
     )
 
 
@@ -80,7 +80,7 @@ async def enter(tx: Transaction, channel_id: int, space: str, place: Place) -> U
         channel_id,
         space,
         place.session,
-        place.to and place.to.to_wire(),
+        place.to,
         place.peer,
     )
     return conversation

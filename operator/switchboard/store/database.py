@@ -1,14 +1,13 @@
 """Connections to PostgreSQL."""
 
 import asyncio
-import json
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
+from pydantic_core import from_json, to_json
 
 if TYPE_CHECKING:  # The stubs make these generic; the classes themselves are not.
     Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
@@ -65,10 +64,13 @@ def describe(error: BaseException) -> str:
 
 
 async def _prepare(connection: Any) -> None:
-    await connection.set_type_codec(
-        "jsonb", encoder=partial(json.dumps, default=str), decoder=json.loads, schema="pg_catalog"
-    )
+    await connection.set_type_codec("jsonb", encoder=_json, decoder=from_json, schema="pg_catalog")
     await connection.execute(_SESSION)
+
+
+def _json(value: object) -> str:
+    """A model, at any depth, is written as its `to_wire` gives it."""
+    return to_json(value, exclude_none=True).decode()
 
 
 async def _keep_as_is(_: Any) -> None:

@@ -98,7 +98,7 @@ async def store_report(tx: Transaction, channel_id: int, report: StoredReport) -
     await tx.execute(
         "UPDATE channels SET report = $2, has_connected = has_connected OR $3 WHERE id = $1",
         channel_id,
-        report.to_wire(),
+        report,
         report.connected,
     )
     if report.linking:  # Whoever scans the code may bring another account.

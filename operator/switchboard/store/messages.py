@@ -70,10 +70,10 @@ async def admit(
                 "kind": message.kind,
                 "text": message.text,
                 "quote": message.source and message.source.quote,
-                "sender": message.author.to_wire(),
+                "sender": message.author,
                 # Only a caller whom the API has authorized can write without an adapter.
                 "trusted": message.author.is_self or message.source is None,
-                "destination": message.destination and message.destination.to_wire(),
+                "destination": message.destination,
                 "peer": message.peer,
                 "aliases": message.aliases,
             }
@@ -118,7 +118,7 @@ async def file_answer(tx: Transaction, prompt: UUID, author: Author, text: str) 
         """,
         prompt,
         text,
-        author.to_wire(),
+        author,
     )
 
 

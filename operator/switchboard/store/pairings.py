@@ -66,7 +66,7 @@ async def _put(tx: Transaction, channel_id: int, code: Code | None, *, is_probe:
         await tx.execute(
             "INSERT INTO pairing_codes VALUES ($1, $2, $3, $4, $5, $6, $7)",
             *(channel_id, is_probe, code.value, code.expires_at, code.requested, code.guesses),
-            code.sender and code.sender.to_wire(),
+            code.sender,
         )
 
 

@@ -33,7 +33,7 @@ async def add(
             delivery_id, link_id, page_digest, expires_at)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
         """,
-        *(prompt_id, prompt.to_wire(), turn.conversation, turn.id, turn.author.address, agent),
+        *(prompt_id, prompt, turn.conversation, turn.id, turn.author.address, agent),
         *(message_id, delivery_id, link_id, page_digest, expires_at),
     )
 
