@@ -46,4 +46,4 @@ async def _cancel(context: Context, tx: Transaction, conversation: UUID, head: H
     await prompts.cancel_all(context, tx, head.id)
     await turns.cancel(tx, conversation, head.id)
     await watches.cancel_opened_by(tx, conversation, head.id)
-    await outbox.withdraw_progress(tx, [conversation])
+    await outbox.withdraw_progress(tx, conversation)

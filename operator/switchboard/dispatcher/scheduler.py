@@ -39,6 +39,7 @@ class Scheduler:
         self._held = self._lanes.held
         self._claiming = asyncio.Lock()
         self._draining = False
+        self._left_some = True
         self._leases_count_from = 0.0
         self._since_vacuum = 0
 
@@ -85,7 +86,8 @@ class Scheduler:
             raise
 
     async def _claim_batch(self) -> None:
-        room = min(CLAIM_BATCH, self._lanes.room)
+        self._left_some = True
+        room, blocked = min(CLAIM_BATCH, self._lanes.room), self._lanes.blocked_channels()
         if self._draining or not room:
             return
         claimed, not_first = await leases.claim(
@@ -94,11 +96,12 @@ class Scheduler:
             lease=self._lease,
             holder=self._context.settings.replica,
             held=list(self._held),
-            skip_channels=self._lanes.blocked_channels(),
+            skip_channels=blocked,
             take_over=time.monotonic() >= self._leases_count_from,
         )
         self._since_vacuum += len(claimed)
         unwanted = [turn for turn in claimed if not self._lanes.add(turn)]
+        self._left_some = bool(blocked or unwanted or not_first)
         self._advance()
         await leases.put_back(self._context.db, *unwanted)
         if await leases.park(self._context.db, not_first) or len(claimed) == room:
@@ -114,7 +117,8 @@ class Scheduler:
             del self._tasks[turn.id]
             self._lanes.remove(turn, running=True)
             self._advance(binding.agent.key)
-            self._context.turns_due.ring()
+            if self._left_some:  # Otherwise the room that it leaves is of use to no due turn.
+                self._context.turns_due.ring()
             if not task.cancelled() and (error := task.exception()):
                 logger.error("turn %s broke off: %s", turn.reference, type(error).__name__)
 

@@ -96,6 +96,15 @@ class Ending:
 
     state: str | None = field(default=None, repr=False)
 
+    @property
+    def reply(self) -> str | None:
+        return self.text if self.text and not self.text.isspace() else None
+
+    @property
+    def has_more(self) -> bool:
+        """Whether files or prompts follow the reply."""
+        return bool(self.parcel.files or self.parcel.missing or self.prompts)
+
 
 def given_up(turn: Turn, binding: Binding) -> Ending:
     """The notice says nothing of the cause. Its reference finds that in the dispatcher's log."""

@@ -1,11 +1,46 @@
 """Deliveries on their way out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import UUID
 
 from switchboard.domain.messages import Outgoing
 from switchboard.store.database import Db, Transaction
+
+POSTING = """
+    said AS MATERIALIZED (
+        SELECT *,
+            CASE WHEN kind IS NULL THEN filed_as ELSE nextval('messages_id_seq') END AS message,
+            CASE WHEN destination IS NOT NULL THEN nextval('outbox_id_seq') END AS delivery
+        FROM outgoing
+    ), filed AS (
+        INSERT INTO messages (id, conversation_id, channel_id, direction, kind, text, answers, once)
+        SELECT message, conversation, channel, 'out', kind, text, answers, once
+        FROM said WHERE kind IS NOT NULL
+    ), queued AS (
+        INSERT INTO outbox (id, conversation_id, channel_id, message_id, purpose, destination,
+            text, buttons, replaces)
+        SELECT delivery, conversation, channel, message, purpose, destination,
+            CASE WHEN message IS NULL THEN text ELSE shown END, buttons, replaces
+        FROM said WHERE delivery IS NOT NULL
+    )
+"""
+"""Steps of a WITH that do what `post` does, to the rows of an earlier step named `outgoing`."""
+
+WITHDRAWING = """
+    withdrawn AS (
+        DELETE FROM outbox WHERE id = ANY (ARRAY(
+            SELECT id FROM over, LATERAL (
+                SELECT id FROM outbox
+                WHERE (channel_id, conversation_id) = (over.channel_id, over.conversation_id)
+                    AND state = 'Pending' AND offered_to IS NULL
+                    AND purpose IN ('Placeholder', 'Draft', 'Typing')
+                FOR UPDATE SKIP LOCKED
+            ) AS progress
+        ))
+    )
+"""
+"""A step that takes back the progress of the conversations in `over`, unless an adapter has it."""
 
 
 class Said(NamedTuple):
@@ -21,26 +56,13 @@ async def post(
     `filed_as` is the message of those that are in the transcript already.
     """
     rows = await tx.fetch(
-        """
-        WITH said AS MATERIALIZED (
-            SELECT *, CASE WHEN kind IS NULL THEN $2 ELSE nextval('messages_id_seq') END AS message,
-                CASE WHEN destination IS NOT NULL THEN nextval('outbox_id_seq') END AS delivery
-            FROM ROWS FROM (jsonb_to_recordset($1) AS (
+        f"""
+        WITH outgoing AS (
+            SELECT *, $2::bigint AS filed_as FROM ROWS FROM (jsonb_to_recordset($1) AS (
                 conversation uuid, channel bigint, kind text, text text, answers bigint, once text,
                 destination jsonb, purpose text, shown text, buttons jsonb, replaces bigint
             )) WITH ORDINALITY ORDER BY ordinality
-        ), filed AS (
-            INSERT INTO messages
-                (id, conversation_id, channel_id, direction, kind, text, answers, once)
-            SELECT message, conversation, channel, 'out', kind, text, answers, once
-            FROM said WHERE kind IS NOT NULL
-        ), queued AS (
-            INSERT INTO outbox (id, conversation_id, channel_id, message_id, purpose, destination,
-                text, buttons, replaces)
-            SELECT delivery, conversation, channel, message, purpose, destination,
-                CASE WHEN message IS NULL THEN text ELSE shown END, buttons, replaces
-            FROM said WHERE delivery IS NOT NULL
-        )
+        ), {POSTING}
         SELECT message, delivery FROM said ORDER BY ordinality
         """,
         [
@@ -51,10 +73,10 @@ async def post(
                 "text": each.text,
                 "answers": each.answers,
                 "once": each.once,
-                "destination": each.to and each.to.to_wire(),
+                "destination": each.to,
                 "purpose": each.purpose,
                 "shown": each.shown,
-                "buttons": [button.to_wire() for button in each.buttons] or None,
+                "buttons": each.buttons or None,
                 "replaces": each.replaces,
             }
             for each in batch
@@ -64,19 +86,9 @@ async def post(
     return [Said(*row) for row in rows]
 
 
-async def withdraw_progress(tx: Transaction, conversations: Collection[UUID]) -> None:
-    """Takes back the progress of turns that are over, unless an adapter already has it."""
-    await tx.execute(
-        """
-        DELETE FROM outbox WHERE id IN (
-            SELECT id FROM outbox
-            WHERE conversation_id = ANY ($1) AND state = 'Pending' AND offered_to IS NULL
-                AND purpose IN ('Placeholder', 'Draft', 'Typing')
-            FOR UPDATE SKIP LOCKED
-        )
-        """,
-        conversations,
-    )
+async def withdraw_progress(tx: Transaction, conversation: UUID) -> None:
+    over = "SELECT channel_id, id AS conversation_id FROM conversations WHERE id = $1"
+    await tx.execute(f"WITH over AS ({over}), {WITHDRAWING} SELECT", conversation)
 
 
 async def refuse_pending(tx: Transaction, channel_id: int, why: str) -> None:

@@ -8,6 +8,7 @@ from switchboard.domain.messages import Author
 from switchboard.domain.prompts import PromptAnswer
 from switchboard.domain.turns import Ending, Turn
 from switchboard.resources.resource import Key
+from switchboard.store import outbox
 from switchboard.store.database import Db, Row, Transaction
 from switchboard_adapter.contract.messages import Destination
 
@@ -57,22 +58,25 @@ def turn_from(row: Row) -> Turn:
 class Ended(NamedTuple):
     """How a turn stood when it ended, which may differ from when it was claimed."""
 
-    placeholder: int | None
     deliverable: bool
 
-    backed_up: bool
-    """Something is still on its way to the chat."""
+    followed: bool
+    """Another turn of its conversation was waiting."""
 
 
-async def end(tx: Transaction, endings: Sequence[Ending]) -> dict[UUID, Ended]:
-    """Ends or pauses the turns whose leases still hold, and gives those by lease."""
-    rows = await tx.fetch(
-        """
+async def end(db: Db, endings: Sequence[Ending]) -> dict[UUID, Ended]:
+    """Ends or pauses the turns whose leases still hold, and gives those by lease.
+
+    It also posts their replies. A placeholder becomes the reply, or goes if there is none.
+    """
+    rows = await db.fetch(
+        f"""
         WITH held AS MATERIALIZED (
-            SELECT id, lease, task, channel_id, conversation_id, placeholder, destination,
-                pauses, agent, state
-            FROM turns JOIN unnest($1::bigint[], $2::uuid[], $3::boolean[], $4::text[], $5::text[])
-                AS ending (id, lease, pauses, agent, state) USING (id, lease)
+            SELECT id, lease, task, channel_id, conversation_id, message_id, placeholder,
+                destination, pauses, agent, state, kind, text
+            FROM turns JOIN unnest(
+                $1::bigint[], $2::uuid[], $3::bool[], $4::text[], $5::text[], $6::text[], $7::text[]
+            ) AS ending (id, lease, pauses, agent, state, kind, text) USING (id, lease)
             WHERE id = ANY ($1) ORDER BY id FOR UPDATE OF turns
         ), ended AS (
             DELETE FROM turns WHERE id = ANY (ARRAY(SELECT id FROM held WHERE NOT pauses))
@@ -87,10 +91,19 @@ async def end(tx: Transaction, endings: Sequence[Ending]) -> dict[UUID, Ended]:
             SELECT conversation_id, agent, state FROM held WHERE state IS NOT NULL
             ON CONFLICT (conversation_id)
             DO UPDATE SET agent = excluded.agent, state = excluded.state
-        )
-        SELECT lease, placeholder, destination IS NOT NULL, EXISTS (
-            SELECT FROM outbox WHERE state = 'Pending'
-                AND channel_id = held.channel_id AND conversation_id = held.conversation_id
+        ), over AS (
+            SELECT channel_id, conversation_id FROM held WHERE task = 'reply'
+        ), {outbox.WITHDRAWING}, outgoing AS (
+            SELECT conversation_id AS conversation, channel_id AS channel, destination,
+                CASE WHEN text IS NOT NULL THEN kind END AS kind, coalesce(text, '') AS text,
+                CASE WHEN text IS NULL THEN 'Removal' ELSE 'Message' END AS purpose,
+                message_id AS answers, placeholder AS replaces,
+                NULL AS once, NULL AS shown, NULL::jsonb AS buttons, NULL::bigint AS filed_as
+            FROM held WHERE text IS NOT NULL OR placeholder IS NOT NULL
+        ), {outbox.POSTING}
+        SELECT lease, destination IS NOT NULL, EXISTS (
+            SELECT FROM turns
+            WHERE conversation_id = held.conversation_id AND task = held.task AND id > held.id
         ) FROM held
         """,
         [ending.turn.id for ending in endings],
@@ -98,6 +111,8 @@ async def end(tx: Transaction, endings: Sequence[Ending]) -> dict[UUID, Ended]:
         [bool(ending.prompts) for ending in endings],
         [ending.binding.agent.key.name for ending in endings],
         [ending.state for ending in endings],
+        [ending.kind for ending in endings],
+        [ending.reply for ending in endings],
     )
     return {lease: Ended(*standing) for lease, *standing in rows}
 
