@@ -61,6 +61,14 @@ async def test_a_refused_call_goes_back_to_the_model(ask, model, made, told):
     assert told in model.requests[1].results[0]
 
 
+async def test_a_misspelt_argument_is_refused_and_not_taken_for_an_absent_one(ask, model):
+    sent = []
+    model.script(call("telegram_send", text="hi", sesion="telegram:7"), "Sorry.")
+    await ask({"model": model.spec()}, own=[send_tool(sent)])
+    assert sent == []
+    assert "sesion: Extra inputs are not permitted" in model.requests[1].results[0]
+
+
 async def test_a_tool_that_breaks_has_the_turn_tried_again(ask, model, server):
     model.script(call("telegram_send", text="hi"))
     spec = {"model": model.spec(mcpServers=[server.spec()])}

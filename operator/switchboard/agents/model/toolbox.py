@@ -60,7 +60,8 @@ def _own(tool: Tool) -> Offer:
 
 async def _run_own(tool: Tool, arguments: dict[str, Any]) -> str:
     try:
-        checked = tool.arguments.model_validate_json(json.dumps(arguments))
+        # A misspelt `session` would otherwise send the message to the owner.
+        checked = tool.arguments.model_validate_json(json.dumps(arguments), extra="forbid")
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         raise ToolRefused(f"The arguments are wrong. {'; '.join(faults)}") from None
