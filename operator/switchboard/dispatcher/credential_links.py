@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from switchboard.dispatcher.context import Context
 from switchboard.domain import prompt_forms as forms
 from switchboard.domain.messages import Outgoing, direct_chat, direct_place
+from switchboard.domain.naming import public_link
 from switchboard.domain.prompts import Asked, Prompt, PromptKind
 from switchboard.domain.tokens import digest
 from switchboard.domain.turns import Turn
@@ -27,11 +28,11 @@ def with_page(
     context: Context, turn: Turn, prompt: Prompt, question: Outgoing, token: str
 ) -> tuple[Outgoing, Outgoing | None]:
     """Whoever has the link can answer, so it goes only to a direct chat, and into no transcript."""
-    origin, asker = (context.settings.public_url or "").rstrip("/"), turn.author.address
-    link = forms.with_link(prompt, origin + CREDENTIAL_PATH.format(token=token))
+    url = public_link(context.settings.public_url or "", CREDENTIAL_PATH.format(token=token))
+    link = forms.with_link(prompt, url)
     if turn.session == _own_session(turn):
         return replace(question, shown=link), None
-    apart = replace(question, to=direct_chat(asker), kind=None, text=link)
+    apart = replace(question, to=direct_chat(turn.author.address), kind=None, text=link)
     return replace(question, shown=forms.link_sent_apart(prompt)), apart
 
 

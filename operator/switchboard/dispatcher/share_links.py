@@ -4,6 +4,7 @@ import secrets
 from datetime import timedelta
 
 from switchboard.dispatcher.context import Context
+from switchboard.domain.naming import public_link
 from switchboard.domain.tokens import digest
 from switchboard.resources.resource import Key
 from switchboard.store import share_links
@@ -26,5 +27,5 @@ async def with_link(context: Context, key: Key, offer: Offer) -> Deliver:
         return offer.frame
     token = secrets.token_urlsafe(16)
     await share_links.add(context.db, digest(token), offer.reply_id, LIFETIME)
-    url = public_url.rstrip("/") + SHARE_PATH.format(token=token)
+    url = public_link(public_url, SHARE_PATH.format(token=token))
     return offer.frame.model_copy(update={"full_text_url": url})

@@ -17,6 +17,11 @@ def adapter_name(channel_name: str) -> str:
     return channel_name + _SUFFIX
 
 
+def public_link(public_url: str, path: str) -> str:
+    """People write the installation's URL with and without a slash at its end."""
+    return public_url.rstrip("/") + path
+
+
 def webhook_path(channel: Key) -> str:
     return f"{WEBHOOK_ROOT}/{channel.namespace}/{channel.name}"
 
@@ -25,7 +30,7 @@ def webhook_url(channel: Channel, public_url: str | None) -> str | None:
     """None if the Channel needs none, or can have none."""
     if public_url is None or not channel.takes_webhooks:
         return None
-    return public_url.rstrip("/") + webhook_path(channel.key)
+    return public_link(public_url, webhook_path(channel.key))
 
 
 def lacks_public_url(channel: Channel, public_url: str | None) -> bool:

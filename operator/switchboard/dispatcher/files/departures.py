@@ -9,6 +9,7 @@ from switchboard.dispatcher.context import Context
 from switchboard.dispatcher.speech import say
 from switchboard.domain.attachments import Missing, Parcel
 from switchboard.domain.messages import Kind, Outgoing
+from switchboard.domain.naming import public_link
 from switchboard.domain.turns import Ending
 from switchboard.store import enclosures
 from switchboard.store.database import Transaction
@@ -48,6 +49,7 @@ async def post(context: Context, tx: Transaction, ending: Ending) -> None:
 
 def enclosure(context: Context, file: Enclosed) -> Enclosure:
     """Says what a delivery's file is. The adapter reads the bytes when it can."""
-    base = (context.settings.public_url or "").rstrip("/")
-    url = file.token and base + FILE_PATH.format(token=file.token, name=quote(file.name))
+    url = None
+    if file.token and (public_url := context.settings.public_url):
+        url = public_link(public_url, FILE_PATH.format(token=file.token, name=quote(file.name)))
     return Enclosure(name=file.name, content_type=file.content_type, size=file.size, url=url)

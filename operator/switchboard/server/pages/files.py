@@ -7,6 +7,7 @@ from aiohttp import web
 
 from switchboard.dispatcher.context import Context
 from switchboard.dispatcher.files.departures import LINK_LIFETIME
+from switchboard.server.pages.rendering import PRIVATE
 from switchboard.store import enclosures
 from switchboard.store.database import DATABASE_TROUBLE
 from switchboard.store.enclosures import Enclosed
@@ -35,13 +36,9 @@ async def serve(context: Context, request: web.Request) -> web.StreamResponse:
 def _headers(file: Enclosed) -> dict[str, str]:
     disposition = "inline" if file.content_type in _PLAIN_IMAGES else "attachment"
     name = quote(file.name)
-    return {
+    return PRIVATE | {
         "Content-Type": file.content_type,
         "Content-Length": str(file.size),
         "Content-Disposition": f"{disposition}; filename=\"{name}\"; filename*=UTF-8''{name}",
         "Content-Security-Policy": "default-src 'none'; sandbox",
-        "X-Content-Type-Options": "nosniff",
-        "Cache-Control": "no-store",
-        "Referrer-Policy": "no-referrer",
-        "X-Robots-Tag": "noindex",
     }
