@@ -1,14 +1,13 @@
-"""Watches and their matches.
+"""A watch's row, from its opening to its deletion.
 
 Locks are taken in the order in which admission takes them: a conversation, then its watches.
 """
 
 from datetime import timedelta
-from typing import NamedTuple
 from uuid import UUID
 
 from switchboard.domain.turns import Turn
-from switchboard.domain.watches import Found, Owner, Watch, WatchReport, WatchSpec, WatchState
+from switchboard.domain.watches import Owner, Watch, WatchSpec, WatchState
 from switchboard.store.database import Db, Row, Transaction
 
 
@@ -98,19 +97,20 @@ async def get(db: Db, namespace: str, watch: UUID) -> Watch | None:
     return watch_from(row) if row else None
 
 
-async def page(
+async def find(
     db: Db,
     namespace: str,
     *,
-    agent: str | None,
+    agent: str,
     state: WatchState | None,
     before: int | None,
-    limit: int,
+    most: int,
 ) -> list[Watch]:
+    """An Agent's, the newest first."""
     rows = await db.fetch(
         """
         SELECT * FROM watches
-        WHERE namespace = $1 AND agent = coalesce($2, agent) AND state = coalesce($3, state)
+        WHERE namespace = $1 AND agent = $2 AND state = coalesce($3, state)
             AND ($4::bigint IS NULL OR ordinal < $4)
         ORDER BY ordinal DESC LIMIT $5
         """,
@@ -118,7 +118,7 @@ async def page(
         agent,
         state,
         before,
-        limit,
+        most,
     )
     return [watch_from(row) for row in rows]
 
@@ -144,61 +144,6 @@ async def lock_open(tx: Transaction, watch: Watch) -> bool:
     return bool(await tx.fetchval(query, watch.id))
 
 
-async def add_match(tx: Transaction, watch: UUID, message_id: int, found: Found) -> None:
-    await tx.execute(
-        """
-        WITH counted AS (
-            UPDATE watches SET match_count = match_count + 1 WHERE id = $1 RETURNING match_count
-        )
-        INSERT INTO matches SELECT $1, $2, match_count, $3 FROM counted
-        """,
-        watch,
-        message_id,
-        found.model_dump(mode="json"),
-    )
-
-
-async def matches(db: Db, watch: UUID, *, after: int, limit: int) -> dict[int, Found]:
-    rows = await db.fetch(
-        """
-        SELECT number, found FROM matches WHERE watch_id = $1 AND number > $2::bigint
-        ORDER BY number LIMIT $3
-        """,
-        watch,
-        after,
-        limit,
-    )
-    return {row["number"]: Found.model_validate(row["found"]) for row in rows}
-
-
-async def resume(
-    tx: Transaction, watch: UUID, report: WatchReport, about: str | None = None
-) -> None:
-    """Queues a turn in the watch's conversation, if it has one, as the opening turn's sequel."""
-    await tx.execute(
-        """
-        WITH waiting AS (
-            UPDATE conversations SET active_at = now() FROM watches
-            WHERE watches.id = $1 AND conversations.id = conversation_id
-            RETURNING conversation_id, channel_id, destination, sender, trusted
-        ), said AS (
-            INSERT INTO messages
-                (conversation_id, channel_id, direction, kind, text, sender, metered, derived_from)
-            SELECT conversation_id, channel_id, 'in', 'text', $2, sender, NOT trusted, $4
-            FROM waiting
-            RETURNING id
-        )
-        INSERT INTO turns
-            (conversation_id, channel_id, message_id, trusted, destination, signal, watch_id)
-        SELECT conversation_id, channel_id, said.id, trusted, destination, $3, $1 FROM waiting, said
-        """,
-        watch,
-        report.text,
-        report.signal,
-        about,
-    )
-
-
 async def end(db: Db, watch: UUID, state: WatchState) -> None:
     query = "UPDATE watches SET state = $2, ended_at = now() WHERE id = $1 AND state = 'Open'"
     await db.execute(query, watch, state)
@@ -221,60 +166,6 @@ async def cancel_opened_by(tx: Transaction, conversation: UUID, turn_id: int) ->
         """,
         conversation,
         turn_id,
-    )
-
-
-class Due(NamedTuple):
-    watch: Watch
-    state: WatchState
-
-
-async def due(db: Db, patience: timedelta) -> list[Due]:
-    """Open watches that are over. One waits for messages that came in time, within `patience`."""
-    rows = await db.fetch(
-        """
-        SELECT * FROM (
-            SELECT watches.*, CASE
-                WHEN archived_at IS NOT NULL THEN 'Cancelled'
-                WHEN expires_at + $1::interval <= now() THEN 'Expired'
-                WHEN EXISTS (SELECT FROM turns WHERE watch_id = watches.id AND task = 'tag')
-                    THEN NULL
-                WHEN expires_at <= now() THEN 'Expired'
-                WHEN evaluations = budget AND budget > 0 THEN 'Exhausted'
-            END AS outcome
-            FROM watches LEFT JOIN conversations ON conversations.id = conversation_id
-            WHERE state = 'Open'
-        ) AS judged WHERE outcome IS NOT NULL
-        """,
-        patience,
-    )
-    return [Due(watch_from(row), WatchState(row["outcome"])) for row in rows]
-
-
-async def by_owner(db: Db, older_than: timedelta) -> dict[Owner, list[UUID]]:
-    """Those that are open."""
-    rows = await db.fetch(
-        """
-        SELECT owner, array_agg(id) FROM watches
-        WHERE state = 'Open' AND created_at < now() - $1::interval GROUP BY owner
-        """,
-        older_than,
-    )
-    return {Owner.model_validate(row[0]): row[1] for row in rows}
-
-
-async def cancel_under(db: Db, namespace: str, role: str, name: str, ago: timedelta) -> None:
-    """Those whose owner's `role`, "agent" or "channel", was deleted that long ago."""
-    await db.execute(
-        """
-        UPDATE watches SET state = 'Cancelled', ended_at = now()
-        WHERE namespace = $1 AND state = 'Open' AND owner ->> $2 = $3
-            AND created_at <= now() - $4::interval
-        """,
-        namespace,
-        role,
-        name,
-        ago,
     )
 
 

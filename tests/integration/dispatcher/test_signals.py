@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from uuid import UUID
 
 import pytest
 from aiohttp import web
@@ -13,6 +14,7 @@ from switchboard.dispatcher.erasure import forget_address
 from switchboard.dispatcher.sends import KeyReused
 from switchboard.dispatcher.signals import watches
 from switchboard.domain import turns
+from switchboard.store import watches as stored_watches
 from tests.support import resources
 from tests.support.line import ALICE, STRANGER, shows
 from tests.support.policies import policy, rule
@@ -201,18 +203,24 @@ async def test_a_caller_waits_on_any_replica_for_each_match_of_a_continuous_watc
 
 
 async def test_watches_are_listed_in_pages_and_only_to_their_namespace_and_agent(desk):
-    context = desk.context
+    context, api = desk.context, desk.rig.client()
+
+    async def listed(agent, **query):
+        found = await api.get(f"/agents/{agent}/watches", **query)
+        return [UUID(it["id"]) for it in found["items"]], found["next"]
+
     ids = [await desk.open(CODE) for _ in range(3)]
     theirs = await desk.open(CODE, agent="bookkeeper")
-    first = await watches.list_watches(context, "default", agent="assistant", limit=2)
-    rest = await watches.list_watches(context, "default", agent="assistant", before=first.next)
-    assert ([it.id for it in first.items + rest.items], rest.next) == (ids[::-1], None)
-    assert (await watches.list_watches(context, "other")).items == ()
+    first, cursor = await listed("assistant", limit=2)
+    rest, cursor = await listed("assistant", cursor=cursor)
+    assert (first + rest, cursor) == (ids[::-1], None)
+    anywhere = {"agent": "assistant", "state": None, "before": None, "most": 10}
+    assert await stored_watches.find(context.db, "other", **anywhere) == []
     assert await watches.cancel(context, "other", theirs) is None
     assert await watches.cancel(context, "default", theirs, agent="assistant") is None
     assert (await watches.cancel(context, "default", ids[0])).state == "Cancelled"
-    still_open = await watches.list_watches(context, "default", state="Open")
-    assert [it.id for it in still_open.items] == [theirs, ids[2], ids[1]]
+    assert await listed("assistant", state="Open") == ([ids[2], ids[1]], None)
+    assert await listed("bookkeeper", state="Open") == ([theirs], None)
 
 
 async def test_an_idempotency_key_opens_one_watch(desk):

@@ -19,7 +19,7 @@ from switchboard.domain.watches import (
     match_report,
     settled,
 )
-from switchboard.store import signals, watches
+from switchboard.store import matches, signals, watches
 from switchboard.store.database import transaction
 
 Ask = Callable[[Exchange], Awaitable[Reply]]
@@ -88,9 +88,9 @@ class _Evaluation:
                 and self._audience().includes(watch, self.signal)
             ):
                 return
-            await watches.add_match(tx, watch.id, self.turn.message_id, found)
+            await matches.add(tx, watch.id, self.turn.message_id, found)
             report = match_report(watch.id, found)
-            await watches.resume(tx, watch.id, report, about=self.turn.author.address)
+            await matches.resume(tx, watch.id, report, about=self.turn.author.address)
             if not watch.spec.continuous:
                 await watches.end(tx, watch.id, WatchState.MATCHED)
         self.context.turns_due.ring()

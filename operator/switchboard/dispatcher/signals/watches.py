@@ -5,11 +5,12 @@ With `agent`, another Agent's watch is treated as if it did not exist.
 
 import asyncio
 from datetime import datetime
+from typing import Self
 from uuid import UUID
 
 from switchboard.dispatcher.context import Context
 from switchboard.domain.watches import Found, Watch, WatchSpec, WatchState
-from switchboard.store import watches
+from switchboard.store import matches, watches
 from switchboard_adapter.contract.model import Model
 
 MAX_MATCHES = 100
@@ -34,6 +35,22 @@ class WatchSummary(Model):
     created_at: datetime
     expires_at: datetime
 
+    @classmethod
+    def of(cls, watch: Watch, **more: object) -> Self:
+        return cls(
+            id=watch.id,
+            agent=watch.owner.agent,
+            space=watch.owner.space,
+            conversation=watch.conversation,
+            state=watch.state,
+            spec=watch.spec,
+            evaluations=watch.evaluations,
+            match_count=watch.match_count,
+            created_at=watch.created_at,
+            expires_at=watch.expires_at,
+            **more,
+        )
+
 
 class Match(Found):
     number: int
@@ -45,30 +62,6 @@ class WatchDetail(WatchSummary):
     """Oldest first. Each is kept for a day after its message came."""
 
 
-class WatchPage(Model):
-    items: tuple[WatchSummary, ...]
-
-    next: int | None = None
-    """The `before` of the next page, if there is one."""
-
-
-async def list_watches(
-    context: Context,
-    namespace: str,
-    *,
-    agent: str | None = None,
-    state: WatchState | None = None,
-    before: int | None = None,
-    limit: int = 100,
-) -> WatchPage:
-    """Newest first. A watch is listed until a day after it has ended."""
-    found = await watches.page(
-        context.db, namespace, agent=agent, state=state, before=before, limit=limit + 1
-    )
-    following = found[limit - 1].ordinal if len(found) > limit else None
-    return WatchPage(items=tuple(map(_summary, found[:limit])), next=following)
-
-
 async def get(
     context: Context, namespace: str, watch_id: UUID, *, agent: str | None = None, after: int = 0
 ) -> WatchDetail | None:
@@ -77,9 +70,9 @@ async def get(
     if watch is None or agent not in (None, watch.owner.agent):
         return None
     # Read second, so that a watch which shows as Matched has its match.
-    found = await watches.matches(context.db, watch_id, after=after, limit=MAX_MATCHES)
-    matches = (Match(number=n, **dict(each)) for n, each in found.items() if n <= watch.match_count)
-    return WatchDetail(**dict(_summary(watch)), matches=tuple(matches))
+    found = await matches.of_watch(context.db, watch_id, after=after, most=MAX_MATCHES)
+    counted = (Match(number=n, **dict(each)) for n, each in found.items() if n <= watch.match_count)
+    return WatchDetail.of(watch, matches=tuple(counted))
 
 
 async def wait(
@@ -113,18 +106,3 @@ async def cancel(
         return None
     await watches.end(context.db, watch_id, WatchState.CANCELLED)
     return await get(context, namespace, watch_id)
-
-
-def _summary(watch: Watch) -> WatchSummary:
-    return WatchSummary(
-        id=watch.id,
-        agent=watch.owner.agent,
-        space=watch.owner.space,
-        conversation=watch.conversation,
-        state=watch.state,
-        spec=watch.spec,
-        evaluations=watch.evaluations,
-        match_count=watch.match_count,
-        created_at=watch.created_at,
-        expires_at=watch.expires_at,
-    )

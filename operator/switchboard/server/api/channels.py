@@ -9,7 +9,7 @@ from switchboard.domain import edits
 from switchboard.domain.edits import Patch
 from switchboard.resources.channel import Channel, DeletionPolicy, Mode, Retry
 from switchboard.server.api.channel_views import ChannelView
-from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, page
+from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, page_by_name
 from switchboard.server.api.problems import Problem, Reason, faults
 from switchboard.server.api.route import Call, InNamespace, Input, OfChannel
 from switchboard_adapter.contract.model import Model
@@ -49,9 +49,8 @@ class Deleted(Model):
 async def list_channels(call: Call, params: Channels) -> Page[ChannelView]:
     """List the Channels, by name."""
     every = call.context.catalog.channels.within(params.namespace)
-    later = [each for each in every if each.key.name > (params.cursor or "")]
-    views = [ChannelView.of(each, call.context) for each in later[: params.limit + 1]]
-    return page(views, params.limit, lambda it: it.name)
+    found = page_by_name(every, params.limit, params.cursor)
+    return found.shown_as(lambda it: ChannelView.of(it, call.context))
 
 
 async def get_channel(call: Call, params: OfChannel) -> ChannelView:

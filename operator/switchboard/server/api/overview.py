@@ -1,14 +1,10 @@
 """What a client needs to find its way: who it is, its namespaces, and their Agents."""
 
-import asyncio
-
 from switchboard.cluster.access import Permission
 from switchboard.resources.agent import PROTOCOLS, Agent
-from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, page
+from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, page_by_name
 from switchboard.server.api.route import Call, InNamespace, Input
 from switchboard_adapter.contract.model import Model
-
-_AT_ONCE = 4
 
 
 class Nothing(Input):
@@ -45,24 +41,16 @@ async def get_self(call: Call, params: Nothing) -> Identity:
     """Say who the caller is, and which namespaces it can see."""
     catalog, caller = call.context.catalog, call.caller
     namespaces = sorted({each.key.namespace for each in (*catalog.channels, *catalog.agents)})
-    turns = asyncio.Semaphore(_AT_ONCE)
-
-    async def sees(namespace: str) -> bool:
-        async with turns:
-            return await call.allows(Permission(namespace, "list", "channels"))
-
-    if not await sees(""):
-        seen = await asyncio.gather(*map(sees, namespaces))
-        namespaces = [name for name, is_seen in zip(namespaces, seen, strict=True) if is_seen]
+    if not await call.allows(Permission("", "list", "channels")):
+        held = await call.held([Permission(name, "list", "channels") for name in namespaces])
+        namespaces = [each.namespace for each in held]
     return Identity(username=caller.username, address=caller.address, namespaces=tuple(namespaces))
 
 
 async def list_agents(call: Call, params: Agents) -> Page[AgentView]:
     """List the Agents, by name."""
     every = call.context.catalog.agents.within(params.namespace)
-    later = [each for each in every if each.key.name > (params.cursor or "")]
-    views = [_view(call, each) for each in later[: params.limit + 1]]
-    return page(views, params.limit, lambda it: it.name)
+    return page_by_name(every, params.limit, params.cursor).shown_as(lambda it: _view(call, it))
 
 
 def _view(call: Call, agent: Agent) -> AgentView:

@@ -7,12 +7,15 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import BeforeValidator, Field, WithJsonSchema
 from pydantic_core import from_json, to_json
 
+from switchboard.resources.resource import Resource
 from switchboard_adapter.contract.model import Model
 
 DEFAULT_PAGE = 50
 MAX_PAGE = 200
 
 T = TypeVar("T")
+View = TypeVar("View")
+Named = TypeVar("Named", bound=Resource)
 
 
 def encode(key: object) -> str:
@@ -37,8 +40,17 @@ class Page(Model, Generic[T]):
     next: str | None = None
     """The cursor of the next page. Null on the last."""
 
+    def shown_as(self, view: Callable[[T], View]) -> "Page[View]":
+        return Page(items=[view(each) for each in self.items], next=self.next)
+
 
 def page(found: Sequence[T], limit: int, key: Callable[[T], object]) -> Page[T]:
     """`found` has one item beyond the limit if there are more."""
     more = len(found) > limit
     return Page(items=found[:limit], next=encode(key(found[limit - 1])) if more else None)
+
+
+def page_by_name(resources: Sequence[Named], limit: int, after: str | None) -> Page[Named]:
+    """`resources` are all of a namespace's, in the order of their names."""
+    later = [each for each in resources if each.key.name > (after or "")]
+    return page(later, limit, lambda it: it.key.name)

@@ -8,7 +8,6 @@ from pydantic import StrictBool
 
 from switchboard.dispatcher import pairing as pairing_desk
 from switchboard.domain import pairing
-from switchboard.resources.channel import Channel
 from switchboard.resources.pairing import PairingStatus
 from switchboard.server.api.problems import Problem, Reason, not_found
 from switchboard.server.api.route import Call, Input, OfChannel
@@ -61,7 +60,7 @@ class PairingView(Model):
 
 async def get_pairing(call: Call, params: OfChannel) -> PairingView:
     """Read who is paired with a Channel, and any code or QR code that waits."""
-    channel, channel_id = await _find(call, params)
+    channel, channel_id = await call.channel_with_id(params)
     standing, qr = await pairing_desk.look(call.context, channel_id)
     listed = channel.spec.pairing.addresses
     waiting = pairing.pairing_status(channel, standing, qr)
@@ -84,7 +83,7 @@ async def issue_code(call: Call, params: OfChannel, body: NewCode) -> PairingVie
 
     A pairing code that is already waiting is kept. The answer needs no further right.
     """
-    channel, channel_id = await _find(call, params)
+    channel, channel_id = await call.channel_with_id(params)
     if not await pairing_desk.issue(call.context, channel, channel_id, identify=body.identify):
         detail = "the Channel has not connected to its account yet; see its phase for the cure"
         raise Problem(Reason.CONFLICT, detail)
@@ -93,20 +92,13 @@ async def issue_code(call: Call, params: OfChannel, body: NewCode) -> PairingVie
 
 async def unpair(call: Call, params: OfPaired) -> None:
     """Make a paired address a stranger again. What it has said stays."""
-    channel, channel_id = await _find(call, params)
+    channel, channel_id = await call.channel_with_id(params)
     if params.address in channel.spec.pairing.addresses:
         detail = "the Channel lists this address; remove it from spec.pairing.addresses"
         raise Problem(Reason.CONFLICT, detail)
     if not await pairings.remove(call.context.db, channel_id, params.address):
         raise not_found("paired address")
     call.context.changed_channels.add(channel.key)
-
-
-async def _find(call: Call, params: OfChannel) -> tuple[Channel, int]:
-    channel = call.channel(params)
-    if (channel_id := await call.context.roster.id_of(channel)) is None:
-        raise not_found("Channel")
-    return channel, channel_id
 
 
 def _shown(status: PairingStatus) -> dict[str, Any]:

@@ -2,14 +2,12 @@
 
 from switchboard.dispatcher import erasure
 from switchboard.domain.admission import Permissions, kind_of
-from switchboard.domain.messages import Kind
+from switchboard.domain.messages import Kind, direct_chat
 from switchboard.domain.pairing import awaits_pairing, own_addresses
 from switchboard.domain.policy import Decision, Occasion
 from switchboard.resources.access_policy import Action
-from switchboard.resources.resource import Key
 from switchboard.resources.schema import Name
-from switchboard.server.api.problems import not_found
-from switchboard.server.api.route import Call, InNamespace
+from switchboard.server.api.route import Call, InNamespace, OfChannel
 from switchboard.store import pairings
 from switchboard_adapter.contract.addresses import Address
 from switchboard_adapter.contract.messages import ConversationType
@@ -20,8 +18,8 @@ class OfAddress(InNamespace):
     address: Address
 
 
-class Supposition(OfAddress):
-    channel: Name
+class Supposition(OfChannel):
+    address: Address
 
     group: Id | None = None
     """The platform's id of a group that they write in. Unset means their direct chat."""
@@ -30,10 +28,6 @@ class Supposition(OfAddress):
 
     watcher: Name | None = None
     """An Agent that watches the Channel. `receiveSignal` is then decided for it."""
-
-    @property
-    def resource_name(self) -> str:
-        return self.channel
 
 
 class Explanation(Model):
@@ -58,9 +52,7 @@ class Erased(Model):
 async def explain_policy(call: Call, params: Supposition) -> Explanation:
     """Say what would become of a message from an address, and by which rules."""
     context = call.context
-    channel = context.catalog.channels.get(Key(params.namespace, params.channel))
-    if channel is None or (channel_id := await context.roster.id_of(channel)) is None:
-        raise not_found("Channel")
+    channel, channel_id = await call.channel_with_id(params)
     standing = await pairings.standing(context.db, channel_id)
     rulebook = context.catalog.rulebook(params.namespace)
     paired = params.address in own_addresses(channel, standing)
@@ -69,7 +61,7 @@ async def explain_policy(call: Call, params: Supposition) -> Explanation:
     def decide(action: Action, watcher: str | None = None) -> Decision:
         occasion = Occasion(
             channel=channel,
-            chat=params.group or params.address.partition(":")[2],
+            chat=params.group or direct_chat(params.address).chat,
             conversation_type=ConversationType.GROUP if params.group else ConversationType.DIRECT,
             watcher=watcher,
         )

@@ -1,8 +1,10 @@
 """What a route is made of."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Annotated, Any, get_type_hints
 
 from aiohttp import web
@@ -28,6 +30,8 @@ HEADERS = {
     "turn": "Switchboard-Turn",
 }
 """Parameters that are headers. A client that cannot set those may put them in the query."""
+
+_REVIEWS_AT_ONCE = 4
 
 IdempotencyKey = Annotated[
     Id | None, Field(description="A repeat with the same key does nothing, and answers the same.")
@@ -82,10 +86,26 @@ class Call:
 
     allows: Callable[[Permission], Awaitable[bool]]
 
+    async def held(self, permissions: Sequence[Permission]) -> list[Permission]:
+        """Those of them that the caller has. Each may be a request to the API server."""
+        turns = asyncio.Semaphore(_REVIEWS_AT_ONCE)
+
+        async def holds(permission: Permission) -> bool:
+            async with turns:
+                return await self.allows(permission)
+
+        return list(compress(permissions, await asyncio.gather(*map(holds, permissions))))
+
     def channel(self, params: OfChannel) -> Channel:
         if channel := self.context.catalog.channels.get(Key(params.namespace, params.channel)):
             return channel
         raise not_found("Channel")
+
+    async def channel_with_id(self, params: OfChannel) -> tuple[Channel, int]:
+        channel = self.channel(params)
+        if (channel_id := await self.context.roster.id_of(channel)) is None:
+            raise not_found("Channel")
+        return channel, channel_id
 
     def agent(self, params: OfAgent) -> Agent:
         if agent := self.context.catalog.agents.get(Key(params.namespace, params.agent)):

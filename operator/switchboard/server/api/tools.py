@@ -18,7 +18,7 @@ from switchboard_adapter.contract.model import Model
 DEFAULT_SPACE = "default"
 
 
-class Occasion(OfAgent):
+class OfToolbox(OfAgent):
     turn: UUID | None = None
     """The id of a running turn. The call then has that turn's tools, space and conversation."""
 
@@ -26,7 +26,7 @@ class Occasion(OfAgent):
     """The space of a call that names no turn. Unset means `default`."""
 
 
-class Calling(Occasion):
+class Calling(OfToolbox):
     idempotency_key: IdempotencyKey = None
 
 
@@ -48,7 +48,7 @@ class Arguments(RootModel[dict[str, JsonValue]]):
     """As the tool's `inputSchema` says."""
 
 
-async def list_tools(call: Call, params: Occasion) -> Page[OfferedTool]:
+async def list_tools(call: Call, params: OfToolbox) -> Page[OfferedTool]:
     """List the tools that an Agent is offered, all on one page."""
     return Page(items=offered(await toolbox(call, params)))
 
@@ -70,7 +70,7 @@ async def get_delivery(call: Call, params: OfMessage) -> Delivery:
     raise not_found("message of this Agent")
 
 
-async def toolbox(call: Call, params: Occasion, key: str | None = None) -> Toolbox:
+async def toolbox(call: Call, params: OfToolbox, key: str | None = None) -> Toolbox:
     agent = call.agent(params)
     if params.turn is None:
         space = params.space or DEFAULT_SPACE

@@ -8,9 +8,10 @@ from pydantic import Field
 from switchboard.dispatcher.signals import watches
 from switchboard.dispatcher.signals.watches import WatchDetail, WatchSummary
 from switchboard.domain.watches import WatchState
-from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, encode
+from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, page
 from switchboard.server.api.problems import not_found
 from switchboard.server.api.route import Call, OfAgent
+from switchboard.store import watches as stored_watches
 from switchboard.store.events import Serial
 
 MAX_WAIT_SECONDS = 60
@@ -26,7 +27,7 @@ class OfWatch(OfAgent):
     watch: UUID
 
 
-class Waiting(OfWatch):
+class Matches(OfWatch):
     after: Serial = 0
     """The number of the last match that was read."""
 
@@ -37,18 +38,18 @@ class Waiting(OfWatch):
 async def list_watches(call: Call, params: Watches) -> Page[WatchSummary]:
     """List an Agent's watches, the newest first."""
     namespace, agent = call.agent(params).key
-    found = await watches.list_watches(
-        call.context,
+    found = await stored_watches.find(
+        call.context.db,
         namespace,
         agent=agent,
         state=params.state,
         before=params.cursor,
-        limit=params.limit,
+        most=params.limit + 1,
     )
-    return Page(items=found.items, next=encode(found.next) if found.next else None)
+    return page(found, params.limit, lambda it: it.ordinal).shown_as(WatchSummary.of)
 
 
-async def get_watch(call: Call, params: Waiting) -> WatchDetail:
+async def get_watch(call: Call, params: Matches) -> WatchDetail:
     """Read a watch with its matches, or wait for the next."""
     namespace, agent = call.agent(params).key
     seconds = params.wait_seconds

@@ -15,7 +15,6 @@ from switchboard.server.markdown import PARSING
 from switchboard_adapter.contract.model import MAX_TEXT_LENGTH, Model, Text
 
 MAX_TEXTS = 200
-_REVIEWS_AT_ONCE = 4
 
 
 def _short_enough(texts: list[str]) -> list[str]:
@@ -53,15 +52,8 @@ async def list_rights(call: Call, params: Subject) -> Rights:
     """So that the page offers only what will work. Each route still checks for itself."""
     routes = (it for it in API_ROUTES if it.resource and (_names_one(it) or not params.name))
     wanted = sorted({(route.verb, route.resource) for route in routes})
-    turns = asyncio.Semaphore(_REVIEWS_AT_ONCE)
-
-    async def held(verb: str, resource: str) -> str | None:
-        async with turns:
-            permission = Permission(params.namespace, verb, resource, params.name or "")
-            return f"{verb} {resource}" if await call.allows(permission) else None
-
-    found = await asyncio.gather(*(held(*each) for each in wanted))
-    return Rights(rights=list(filter(None, found)))
+    held = await call.held([Permission(params.namespace, *it, params.name or "") for it in wanted])
+    return Rights(rights=[f"{each.verb} {each.resource}" for each in held])
 
 
 def _names_one(route: Route) -> bool:

@@ -1,0 +1,61 @@
+"""What a watch has found, and the turn that tells its conversation."""
+
+from uuid import UUID
+
+from switchboard.domain.watches import Found, WatchReport
+from switchboard.store.database import Db, Transaction
+
+
+async def add(tx: Transaction, watch: UUID, message_id: int, found: Found) -> None:
+    await tx.execute(
+        """
+        WITH counted AS (
+            UPDATE watches SET match_count = match_count + 1 WHERE id = $1 RETURNING match_count
+        )
+        INSERT INTO matches SELECT $1, $2, match_count, $3 FROM counted
+        """,
+        watch,
+        message_id,
+        found.model_dump(mode="json"),
+    )
+
+
+async def of_watch(db: Db, watch: UUID, *, after: int, most: int) -> dict[int, Found]:
+    rows = await db.fetch(
+        """
+        SELECT number, found FROM matches WHERE watch_id = $1 AND number > $2::bigint
+        ORDER BY number LIMIT $3
+        """,
+        watch,
+        after,
+        most,
+    )
+    return {row["number"]: Found.model_validate(row["found"]) for row in rows}
+
+
+async def resume(
+    tx: Transaction, watch: UUID, report: WatchReport, about: str | None = None
+) -> None:
+    """Queues a turn in the watch's conversation, if it has one, as the opening turn's sequel."""
+    await tx.execute(
+        """
+        WITH waiting AS (
+            UPDATE conversations SET active_at = now() FROM watches
+            WHERE watches.id = $1 AND conversations.id = conversation_id
+            RETURNING conversation_id, channel_id, destination, sender, trusted
+        ), said AS (
+            INSERT INTO messages
+                (conversation_id, channel_id, direction, kind, text, sender, metered, derived_from)
+            SELECT conversation_id, channel_id, 'in', 'text', $2, sender, NOT trusted, $4
+            FROM waiting
+            RETURNING id
+        )
+        INSERT INTO turns
+            (conversation_id, channel_id, message_id, trusted, destination, signal, watch_id)
+        SELECT conversation_id, channel_id, said.id, trusted, destination, $3, $1 FROM waiting, said
+        """,
+        watch,
+        report.text,
+        report.signal,
+        about,
+    )
