@@ -13,6 +13,10 @@ from switchboard_adapter.contract.frames import Qr
 
 
 async def look(context: Context, channel_id: int) -> tuple[Standing, Qr | None]:
+    """Without the Channel's lock, which would let a polling console hold up admission.
+
+    The two need not be of one moment: a QR code is shown in place of a code, never beside it.
+    """
     now = datetime.now(UTC)
     standing = await pairings.standing(context.db, channel_id)
     report = (await links.read(context.db, channel_id)).report

@@ -80,11 +80,7 @@ async def forget(pool: Pool, key: Key, uid: str, spaces_in_use: Collection[str])
             UPDATE channels SET deleted_at = now(), missing_since = NULL,
                 account = NULL, account_name = NULL, pair_request = NULL
             WHERE namespace = $1 AND name = $2 AND uid = $3 AND deleted_at IS NULL
-            RETURNING id, own_space, deletes_space AND NOT EXISTS (
-                -- A Channel that may yet be restored still uses its space.
-                SELECT FROM channels AS other WHERE other.namespace = $1 AND other.name <> $2
-                    AND other.own_space = channels.own_space AND other.missing_since IS NOT NULL
-            )
+            RETURNING id, own_space, deletes_space
             """,
             *key,
             uid,
@@ -92,7 +88,7 @@ async def forget(pool: Pool, key: Key, uid: str, spaces_in_use: Collection[str])
         if row is None:
             return
         channel_id, space, deletes_space = row
-        if deletes_space and space not in spaces_in_use:
+        if deletes_space and await _is_last_in(tx, key, space, spaces_in_use):
             await retention.delete_space(tx, key.namespace, space)
         await _release(tx, channel_id)
         await tx.execute("UPDATE channels SET awaits_scan = false WHERE id = $1", channel_id)
@@ -106,27 +102,23 @@ async def disinherit(pool: Pool, deleted: Channel, spaces_in_use: Collection[str
 
     It does as `forget` would have, to all that is older than the successor.
     """
-    namespace, spec = deleted.key.namespace, deleted.spec
+    key, space = deleted.key, deleted.spec.space
     async with transaction(pool) as tx:
         row = await tx.fetchrow(
             """
             UPDATE channels SET inherited = false
             WHERE namespace = $1 AND name = $2 AND former_uid = $3 AND inherited
-            RETURNING id, former_until, EXISTS (
-                SELECT FROM channels AS other WHERE other.namespace = $1 AND other.name <> $2
-                    AND other.own_space = $4 AND other.missing_since IS NOT NULL
-            )
+            RETURNING id, former_until
             """,
-            *deleted.key,
+            *key,
             deleted.metadata.uid,
-            spec.space,
         )
         if row is None:
             return
-        channel_id, until, awaited = row
-        in_use = awaited or spec.space in spaces_in_use
-        if spec.deletion_policy is DeletionPolicy.DELETE_SPACE and not in_use:
-            await retention.delete_space_before(tx, namespace, spec.space, until)
+        channel_id, until = row
+        deletes_space = deleted.spec.deletion_policy is DeletionPolicy.DELETE_SPACE
+        if deletes_space and await _is_last_in(tx, key, space, spaces_in_use):
+            await retention.delete_space_before(tx, key.namespace, space, until)
         await tx.execute(
             """
             WITH unpaired AS (
@@ -175,6 +167,18 @@ async def missing_for(
         list(namespaces),
     )
     return {Key(row["namespace"], row["name"]): row["uid"] for row in rows}
+
+
+async def _is_last_in(db: Db, key: Key, space: str, spaces_in_use: Collection[str]) -> bool:
+    """A Channel that is missing, and may yet be restored, still uses its space."""
+    return space not in spaces_in_use and not await db.fetchval(
+        """
+        SELECT true FROM channels
+        WHERE namespace = $1 AND name <> $2 AND own_space = $3 AND missing_since IS NOT NULL
+        """,
+        *key,
+        space,
+    )
 
 
 async def _release(tx: Transaction, channel_id: int) -> None:
