@@ -60,7 +60,7 @@ class WhatsAppCloud(Platform):
     webhooks = True
     bots = False
     chosen_keys = ("verifyToken",)
-    timers: ClassVar = {f"{PROVIDER}.watch.CHECK_SECONDS": 0.5}
+    timers: ClassVar = {f"{PROVIDER}.webhook_check.CHECK_SECONDS": 0.5}
 
     async def start(self):
         self._meta = await self.enter_async_context(cloud.MetaEmulator())

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from switchboard_adapter.contract.messages import Destination
 from switchboard_adapter.contract.platforms.voice import CALL_DRAIN_SECONDS
 from switchboard_adapter.providers.voice import relay
-from switchboard_adapter.providers.voice.line import CALL_OVER, Line
+from switchboard_adapter.providers.voice.line import CALL_OVER, PhoneLine
 from switchboard_adapter.providers.voice.tickets import Tickets
 from switchboard_adapter.runtime.failures import SendRefused
 from switchboard_adapter.runtime.provider import Inbox, Socket
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Exchange:
     def __init__(self) -> None:
         self.tickets = Tickets()
-        self._lines: dict[str, Line] = {}
+        self._lines: dict[str, PhoneLine] = {}
         self._ringing: dict[str, list[Failures]] = {}
         self._draining = False
         self._changed = asyncio.Event()
@@ -35,11 +35,11 @@ class Exchange:
     def has_room(self) -> bool:
         return not self._draining and len(self._lines) < MAX_CALLS
 
-    def with_person(self, person: str) -> Line | None:
+    def with_person(self, person: str) -> PhoneLine | None:
         """The latest, if there are several."""
         return next((it for it in reversed(self._lines.values()) if it.person == person), None)
 
-    def line(self, to: Destination) -> Line:
+    def line(self, to: Destination) -> PhoneLine:
         line = self._lines.get(to.call) if to.call else self.with_person(to.chat)
         if line is None:
             raise SendRefused(CALL_OVER)
@@ -88,7 +88,7 @@ class Exchange:
             async with asyncio.timeout(HANG_UP_SECONDS):
                 await self.until(lambda: not self._lines)
 
-    async def _set_up(self, inbox: Inbox, socket: Socket) -> Line | None:
+    async def _set_up(self, inbox: Inbox, socket: Socket) -> PhoneLine | None:
         try:
             async with asyncio.timeout(SETUP_SECONDS):
                 setup = relay.parse(await socket.receive() or "")
@@ -97,7 +97,7 @@ class Exchange:
         if not isinstance(setup, relay.Setup):
             return None
         person = self.tickets.redeem(setup.call_sid, setup.custom_parameters.get(relay.TOKEN, ""))
-        return Line(setup.call_sid, person, socket, inbox) if person else None
+        return PhoneLine(setup.call_sid, person, socket, inbox) if person else None
 
     def _announce(self) -> None:
         self._changed.set()

@@ -25,7 +25,7 @@ NOT_HEARD = "the caller interrupted before it was spoken"
 log = logging.getLogger(__name__)
 
 
-class Line:
+class PhoneLine:
     def __init__(self, sid: str, person: str, socket: Socket, inbox: Inbox) -> None:
         self.sid, self.person = sid, person
         self._socket, self._inbox = socket, inbox

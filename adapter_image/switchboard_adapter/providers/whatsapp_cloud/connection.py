@@ -14,7 +14,7 @@ from switchboard_adapter.providers.whatsapp_cloud.errors import connecting, send
 from switchboard_adapter.providers.whatsapp_cloud.graph import Graph, Success
 from switchboard_adapter.providers.whatsapp_cloud.inbound import translate
 from switchboard_adapter.providers.whatsapp_cloud.number import find
-from switchboard_adapter.providers.whatsapp_cloud.watch import Watch
+from switchboard_adapter.providers.whatsapp_cloud.webhook_check import WebhookCheck
 from switchboard_adapter.runtime.provider import Account, Call, Content, File, Inbox, Response
 from switchboard_adapter.runtime.recent import Recent
 
@@ -41,7 +41,7 @@ class WhatsAppCloudConnection:
         self._app_secret = credentials["appSecret"]
         self._verify_token = credentials["verifyToken"]
         self._graph = Graph(settings.api_url, credentials["accessToken"], self._app_secret)
-        self._watch = Watch(self._graph, self._number_id, url, self._verify_token)
+        self._check = WebhookCheck(self._graph, self._number_id, url, self._verify_token)
 
     async def identify(self) -> Account:
         with connecting():
@@ -50,7 +50,7 @@ class WhatsAppCloudConnection:
 
     async def receive(self, inbox: Inbox) -> NoReturn:
         with connecting():
-            await self._watch.run(inbox)
+            await self._check.run(inbox)
 
     async def answer(self, call: Call, inbox: Inbox) -> Response:
         if call.method == "GET":
@@ -84,7 +84,7 @@ class WhatsAppCloudConnection:
         await self._graph.close()
 
     async def _take(self, news: list[webhook.News], inbox: Inbox) -> None:
-        self._watch.heard()
+        self._check.heard()
         if messages := translate(news):
             for message in messages:
                 self._latest[message.chat] = message.id
@@ -93,6 +93,6 @@ class WhatsAppCloudConnection:
         await asyncio.gather(*(webhook.follow_up(status, inbox) for status in statuses))
 
     async def _post(self, body: outbound.Json) -> str:
-        with sending(), self._watch.expecting_report():
+        with sending(), self._check.expecting_report():
             accepted = await self._graph.post(f"{self._number_id}/messages", _Accepted, body)
         return accepted.messages[0].id

@@ -21,7 +21,7 @@ _UNDER_WAY = (
 )
 
 
-class Waiting(Model):
+class WaitingTask(Model):
     """A task that waits for input, as it is kept between turns."""
 
     task_id: str
@@ -34,7 +34,7 @@ class Waiting(Model):
 
 
 class Progress:
-    def __init__(self, waiting: Waiting | None) -> None:
+    def __init__(self, waiting: WaitingTask | None) -> None:
         self.task_id = ""
         self._told = waiting.told if waiting else {}
         self._sent = waiting.sent if waiting else frozenset()
@@ -76,7 +76,7 @@ class Progress:
         if state != TaskState.TASK_STATE_INPUT_REQUIRED:
             raise AgentFailed(f"its task ended as {TaskState.Name(state)}")
         told = {name: (len(text), _digest(text)) for name, text in self._artifacts.items()}
-        waiting = Waiting(
+        waiting = WaitingTask(
             task_id=self.task_id, told=self._told | told, sent=self._sent.union(files)
         )
         return Reply(_question(text, attachments, message), waiting.model_dump_json())

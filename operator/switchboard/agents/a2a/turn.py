@@ -16,7 +16,7 @@ from a2a.utils.errors import InvalidParamsError, TaskNotFoundError, UnsupportedO
 from pydantic import ValidationError
 
 from switchboard.agents.a2a import parts
-from switchboard.agents.a2a.progress import Progress, Waiting
+from switchboard.agents.a2a.progress import Progress, WaitingTask
 from switchboard.agents.access import Access, bearer
 from switchboard.agents.protocol import ENCODED_FILES_BYTES, AgentDown, Exchange, Reply, Request
 from switchboard.agents.route import MAX_RECEIVED_BYTES, Route
@@ -63,9 +63,9 @@ async def _begin(client: Client, exchange: Exchange) -> Progress:
     return await _send(client, exchange, Progress(None), task_id=None)
 
 
-def _waiting(state: str | None) -> Waiting | None:
+def _waiting(state: str | None) -> WaitingTask | None:
     with suppress(ValidationError):  # The Agent may have spoken another protocol last time.
-        return Waiting.model_validate_json(state) if state else None
+        return WaitingTask.model_validate_json(state) if state else None
     return None
 
 

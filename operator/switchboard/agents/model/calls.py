@@ -7,7 +7,7 @@ from pydantic_ai.messages import ToolCallPart, ToolReturnPart
 
 from switchboard.agents.draft import clipped
 from switchboard.agents.model import approvals
-from switchboard.agents.model.toolbox import Offer, Offers
+from switchboard.agents.model.toolbox import ModelTool, ModelTools
 from switchboard.agents.protocol import AgentFailed, ToolRefused
 from switchboard.domain.prompts import MAX_PROMPTS, Prompt
 from switchboard_adapter.contract.model import storable
@@ -16,7 +16,7 @@ MAX_CALLS = 64
 
 
 async def attend(
-    toolbox: Offers, calls: Sequence[ToolCallPart], turn_id: str
+    toolbox: ModelTools, calls: Sequence[ToolCallPart], turn_id: str
 ) -> tuple[list[ToolReturnPart], list[tuple[Prompt, ToolCallPart]]]:
     """The results of the calls that need no approval, and a prompt for each of the others."""
     if len(calls) > MAX_CALLS:
@@ -25,8 +25,8 @@ async def attend(
     held: list[tuple[Prompt, ToolCallPart]] = []
     for call in calls:
         try:
-            offer, arguments = _look_up(toolbox, call)
-            if not offer.needs_approval:
+            tool, arguments = _look_up(toolbox, call)
+            if not tool.needs_approval:
                 results.append(await run(toolbox, call))
             elif len(held) < MAX_PROMPTS:
                 prompt = approvals.prompt(f"{turn_id}/{len(held)}", call.tool_name, arguments)
@@ -38,10 +38,10 @@ async def attend(
     return results, held
 
 
-async def run(toolbox: Offers, call: ToolCallPart) -> ToolReturnPart:
+async def run(toolbox: ModelTools, call: ToolCallPart) -> ToolReturnPart:
     try:
-        offer, arguments = _look_up(toolbox, call)
-        return _result(call, await offer.run(arguments), "success")
+        tool, arguments = _look_up(toolbox, call)
+        return _result(call, await tool.run(arguments), "success")
     except ToolRefused as refusal:
         return _result(call, str(refusal), "failed")
 
@@ -50,7 +50,7 @@ def denied(call: ToolCallPart) -> ToolReturnPart:
     return _result(call, "The call was not approved, so it did not run.", "denied")
 
 
-def _look_up(toolbox: Offers, call: ToolCallPart) -> tuple[Offer, dict[str, Any]]:
+def _look_up(toolbox: ModelTools, call: ToolCallPart) -> tuple[ModelTool, dict[str, Any]]:
     if call.tool_name not in toolbox:
         raise ToolRefused("No tool of that name is available in this turn.")
     try:

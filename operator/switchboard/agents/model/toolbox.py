@@ -26,7 +26,7 @@ _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 @dataclass(frozen=True)
-class Offer:
+class ModelTool:
     definition: ToolDefinition
 
     run: Callable[[dict[str, Any]], Awaitable[str]]
@@ -35,27 +35,29 @@ class Offer:
     needs_approval: bool = False
 
 
-Offers = dict[str, Offer]
+ModelTools = dict[str, ModelTool]
 
 
 @asynccontextmanager
-async def opened(spec: LanguageModel, access: Access, exchange: Exchange) -> AsyncIterator[Offers]:
+async def opened(
+    spec: LanguageModel, access: Access, exchange: Exchange
+) -> AsyncIterator[ModelTools]:
     request = exchange.request
-    offers = {tool.name: _own(tool) for tool in exchange.tools}
+    tools = {tool.name: _own(tool) for tool in exchange.tools}
     # Switchboard's names stay its own in a turn that does not have those tools.
     reserved = {AWAIT_SIGNAL, send_tool(BUILT_IN_CHAT), *(each.tool for each in request.channels)}
     async with AsyncExitStack() as connections:
         for each in spec.mcp_servers:
             server = await connections.enter_async_context(servers.connect(each, access, request))
-            for name, offer in (await _served(server)).items():
+            for name, tool in (await _served(server)).items():
                 if name not in reserved:
-                    offers.setdefault(name, offer)
-        yield {name: offer for name, offer in offers.items() if permits(request.tools, name)}
+                    tools.setdefault(name, tool)
+        yield {name: tool for name, tool in tools.items() if permits(request.tools, name)}
 
 
-def _own(tool: Tool) -> Offer:
+def _own(tool: Tool) -> ModelTool:
     schema = tool.arguments.model_json_schema()
-    return Offer(_definition(tool.name, tool.description, schema), partial(_run_own, tool))
+    return ModelTool(_definition(tool.name, tool.description, schema), partial(_run_own, tool))
 
 
 async def _run_own(tool: Tool, arguments: dict[str, Any]) -> str:
@@ -73,13 +75,13 @@ async def _run_own(tool: Tool, arguments: dict[str, Any]) -> str:
         raise AgentDown(f"the tool {tool.name} raised {type(error).__name__}") from None
 
 
-async def _served(server: servers.Server) -> Offers:
+async def _served(server: servers.Server) -> ModelTools:
     tools = await server.tools()
     usable = [tool for tool in tools if _NAME.fullmatch(tool.name)]
     if len(usable) < len(tools):
         logger.warning("MCP server %s has tools whose names no model accepts", server.spec.name)
     return {
-        tool.name: Offer(
+        tool.name: ModelTool(
             _definition(tool.name, tool.description, tool.input_schema),
             partial(server.call, tool.name),
             matches(tool.name, server.spec.require_approval),

@@ -65,7 +65,7 @@ async def ask(spec: LanguageModel, access: Access, exchange: Exchange) -> Reply:
 class _Run:
     completer: Completer
     instructions: str
-    tools: toolbox.Offers
+    tools: toolbox.ModelTools
     exchange: Exchange
     files: Showing
 
@@ -87,7 +87,7 @@ class _Run:
         raise AgentFailed(f"the model was still calling tools after {MAX_REQUESTS} requests")
 
     async def _complete(self, messages: list[ModelMessage], draft: Draft) -> ModelResponse:
-        offered, said = [offer.definition for offer in self.tools.values()], draft.text
+        offered, said = [tool.definition for tool in self.tools.values()], draft.text
         while True:
             shown = self.files.added_to(messages)
             try:

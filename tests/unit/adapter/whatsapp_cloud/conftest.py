@@ -13,7 +13,9 @@ from tests.unit.adapter.whatsapp_cloud.session import URL, VERIFY_TOKEN, Session
 
 @pytest.fixture
 async def meta(monkeypatch):
-    monkeypatch.setattr("switchboard_adapter.providers.whatsapp_cloud.watch.CHECK_SECONDS", 0.005)
+    monkeypatch.setattr(
+        "switchboard_adapter.providers.whatsapp_cloud.webhook_check.CHECK_SECONDS", 0.005
+    )
     async with MetaEmulator() as emulator:
         yield emulator
 

@@ -4,7 +4,7 @@ import pytest
 
 from switchboard_adapter.contract.messages import Destination
 from switchboard_adapter.contract.platforms.whatsapp_cloud import DECLARATION
-from switchboard_adapter.providers.whatsapp_cloud.watch import CHECK_SECONDS
+from switchboard_adapter.providers.whatsapp_cloud.webhook_check import CHECK_SECONDS
 from switchboard_adapter.runtime.failures import ConnectionLost, Fatal
 from switchboard_adapter.runtime.provider import Account, Content
 from tests.support.waiting import eventually

@@ -23,7 +23,7 @@ _UNREGISTERED = f"Meta refuses to register the webhook; it must be https, and {_
 _UNHEARD = f"Meta accepts messages but its calls do not arrive; check the route, and {_SUBSCRIBE}"
 
 
-class Watch:
+class WebhookCheck:
     def __init__(self, graph: Graph, number_id: str, url: str, verify_token: str) -> None:
         self._graph = graph
         self._number_id = number_id
