@@ -21,6 +21,7 @@ from switchboard_adapter.providers.slack import content as slack
 from switchboard_adapter.providers.sms import inbound as sms
 from switchboard_adapter.providers.sms import webhook as sms_receipts
 from switchboard_adapter.providers.telegram import inbound as telegram_inbound
+from switchboard_adapter.providers.twilio.numbers import STATUS_QUERY
 from switchboard_adapter.providers.voice import relay
 from switchboard_adapter.providers.voice import webhook as voice
 from switchboard_adapter.providers.voice.exchange import Exchange
@@ -154,7 +155,7 @@ FORM = {
 }
 
 
-@given(damaged(FORM, using=st.just(GONE) | words), st.sampled_from(["", voice.STATUS_QUERY]))
+@given(damaged(FORM, using=st.just(GONE) | words), st.sampled_from(["", STATUS_QUERY]))
 async def test_any_form_of_twilio_is_a_text_a_receipt_or_a_call_that_can_be_answered(form, query):
     """A form is UTF-8, and the connection has checked whose it is."""
     form = {name: value.encode(errors="replace").decode() for name, value in form.items()}

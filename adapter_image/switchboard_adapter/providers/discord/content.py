@@ -6,8 +6,13 @@ from datetime import UTC, datetime
 
 from discord import MessageFlags
 
-from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
 from switchboard_adapter.providers.discord.directory import Directory, Payload
+from switchboard_adapter.providers.shared.describing import (
+    VOICE_MESSAGE,
+    after_notes,
+    kind_of,
+    note,
+)
 
 _TAG = re.compile(
     r"""
@@ -20,7 +25,6 @@ _TAG = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_MEDIA = {"image": "photo", "video": "video", "audio": "audio"}
 
 
 def content(message: Payload, directory: Directory, *, without: Collection[str] = ()) -> str | None:
@@ -33,7 +37,7 @@ def content(message: Payload, directory: Directory, *, without: Collection[str] 
     if not written and not described:
         return None
     text = _TAG.sub(lambda tag: _decoded(tag, message, directory, without), written).strip()
-    return " ".join(filter(None, [*described, text]))[:MAX_TEXT_LENGTH]
+    return after_notes(described, text)
 
 
 def _decoded(
@@ -63,21 +67,16 @@ def _name(sigil: str, id_: str, message: Payload, directory: Directory) -> str:
 
 def _descriptions(message: Payload, directory: Directory) -> Iterator[str]:
     for snapshot in message.get("message_snapshots", ()):
-        yield _described("forwarded", content(snapshot["message"], directory))
+        yield note("forwarded", content(snapshot["message"], directory))
     for file in message.get("attachments", ()):
         if message.get("flags", 0) & MessageFlags.voice.flag:
-            yield "[voice message]"
+            yield VOICE_MESSAGE
         else:
-            kind = _MEDIA.get(file.get("content_type", "").partition("/")[0], "file")
-            yield _described(kind, file["filename"])
+            yield note(kind_of(file.get("content_type")), file["filename"])
     for sticker in message.get("sticker_items", ()):
-        yield _described("sticker", sticker["name"])
+        yield note("sticker", sticker["name"])
     if poll := message.get("poll"):
-        yield _described("poll", poll["question"].get("text"))
+        yield note("poll", poll["question"].get("text"))
     for embed in message.get("embeds", ()):
         if embed.get("type") == "rich" and not message.get("content"):  # Else a link's preview.
-            yield _described("embed", embed.get("title") or embed.get("description"))
-
-
-def _described(kind: str, detail: str | None) -> str:
-    return f"[{kind}: {detail}]" if detail else f"[{kind}]"
+            yield note("embed", embed.get("title") or embed.get("description"))

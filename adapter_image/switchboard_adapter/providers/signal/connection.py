@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from urllib.parse import unquote
 
 from switchboard_adapter.contract.messages import Destination
+from switchboard_adapter.providers.shared.jobs import until_one_fails
 from switchboard_adapter.providers.signal import errors, files, ids
 from switchboard_adapter.providers.signal.daemon import RpcError
 from switchboard_adapter.providers.signal.device import Device
@@ -44,14 +45,7 @@ class SignalConnection:
                 self._listener.listen(self._account)
             raise
         spool = self._listener.listen(self._account)
-        chores = self._listener.lost(), spool.forward(inbox), self._prove(inbox)
-        tasks = [asyncio.create_task(chore) for chore in chores]
-        try:
-            await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
-        raise AssertionError("no chore returns")
+        await until_one_fails(self._listener.lost(), spool.forward(inbox), self._prove(inbox))
 
     async def send(self, to: Destination, content: Content) -> str:
         text, ranges = text_and_ranges(content.text) if content.markup else (content.text, [])

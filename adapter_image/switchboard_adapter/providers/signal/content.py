@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
+from switchboard_adapter.providers.shared.describing import (
+    VOICE_MESSAGE,
+    after_notes,
+    kind_of,
+    note,
+)
 from switchboard_adapter.providers.signal.envelopes import DataMessage, Mention, Pointer
 from switchboard_adapter.providers.signal.files import LONG_TEXT
-
-_KINDS = {"image": "photo", "video": "video", "audio": "audio"}
 
 
 def content(message: DataMessage, *, without: str) -> str:
     """Empty for a reaction, a deletion or a change to a group. Mentions of `without` are cut."""
     text = with_mentions(message.message or "", message.mentions, without=without)
-    parts = [*(f"[{each}]" for each in _described(message)), text]
-    return " ".join(filter(None, parts))[:MAX_TEXT_LENGTH]
+    return after_notes(_described(message), text)
 
 
 def with_mentions(text: str, mentions: Sequence[Mention], *, without: str = "") -> str:
@@ -39,23 +41,23 @@ def with_mentions(text: str, mentions: Sequence[Mention], *, without: str = "") 
 
 def _described(message: DataMessage) -> Iterator[str]:
     if message.view_once:
-        yield "view-once media"
+        yield note("view-once media")
     else:
         yield from map(_attachment, message.attachments)
     if message.sticker:
-        yield "sticker"
+        yield note("sticker")
     if message.contacts:
-        yield "contact"
+        yield note("contact")
     if message.payment:
-        yield "payment"
+        yield note("payment")
     if message.poll_create:
-        yield f"poll: {message.poll_create.question}"
+        yield note("poll", message.poll_create.question)
 
 
 def _attachment(pointer: Pointer) -> str:
     if pointer.content_type == LONG_TEXT:
-        return "long message: its whole text is attached"
-    kind = _KINDS.get((pointer.content_type or "").partition("/")[0], "file")
+        return note("long message", "its whole text is attached")
+    kind = kind_of(pointer.content_type)
     if pointer.is_voice_note or (kind == "audio" and not pointer.filename):
-        return "voice message"
-    return f"{kind}: {pointer.filename}" if kind in ("file", "audio") and pointer.filename else kind
+        return VOICE_MESSAGE
+    return note(kind, pointer.filename if kind in ("file", "audio") else None)

@@ -5,29 +5,28 @@ from base64 import b64encode
 from urllib.parse import quote
 
 from switchboard_adapter.contract.messages import Attachment
+from switchboard_adapter.providers.shared.describing import MAX_ATTACHMENTS, label
 from switchboard_adapter.providers.signal.envelopes import DataMessage
 from switchboard_adapter.runtime.failures import SendRefused
 from switchboard_adapter.runtime.provider import File
 
 LONG_TEXT = "text/x-signal-plain"
 
-_MAX_ATTACHMENTS = 100
-_MAX_LABEL = 255
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 
 
 def attachments(message: DataMessage) -> tuple[Attachment, ...]:
     """What may be viewed once is not passed on, since an agent would keep it."""
-    pointers = () if message.view_once else message.attachments[:_MAX_ATTACHMENTS]
+    pointers = () if message.view_once else message.attachments[:MAX_ATTACHMENTS]
     return tuple(
         Attachment(
-            handle=quote(it.id[:_MAX_LABEL], safe=""),  # It ends as the file's own name does.
-            name=it.filename and it.filename[:_MAX_LABEL],
+            handle=quote(file_id, safe=""),  # It ends as the file's own name does.
+            name=label(it.filename),
             content_type=_content_type(it.content_type),
             size=it.size if it.size and it.size > 0 else None,
         )
         for it in pointers
-        if it.id
+        if (file_id := label(it.id))
     )
 
 
@@ -43,4 +42,4 @@ def data_uri(file: File) -> str:
 
 
 def _content_type(announced: str | None) -> str | None:
-    return "text/plain" if announced == LONG_TEXT else announced and announced[:_MAX_LABEL]
+    return "text/plain" if announced == LONG_TEXT else label(announced)

@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 
 from switchboard_adapter.contract.messages import ConversationType, Message, Sender
 from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
+from switchboard_adapter.providers.shared.describing import label
 from switchboard_adapter.providers.signal import ids
 from switchboard_adapter.providers.signal.content import content, with_mentions
 from switchboard_adapter.providers.signal.envelopes import DataMessage, Envelope, Quote
 from switchboard_adapter.providers.signal.files import attachments
-
-_MAX_NAME = 255
 
 
 def translate(envelope: Envelope, own: str, switchboards: Container[int]) -> Message | None:
@@ -28,7 +27,7 @@ def translate(envelope: Envelope, own: str, switchboards: Container[int]) -> Mes
         conversation_type=ConversationType.GROUP if group else ConversationType.DIRECT,
         sender=Sender(
             addresses=tuple(f"signal:{it}" for it in (author, envelope.source_number) if it),
-            name=(envelope.source_name or "")[:_MAX_NAME],
+            name=label(envelope.source_name) or "",
         ),
         text=text,
         attachments=attachments(data),

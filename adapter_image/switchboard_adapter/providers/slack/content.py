@@ -6,12 +6,16 @@ from typing import Any
 
 from switchboard_adapter.contract.messages import Attachment
 from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
+from switchboard_adapter.providers.shared.describing import (
+    MAX_ATTACHMENTS,
+    VOICE_MESSAGE,
+    after_notes,
+    label,
+    note,
+)
 
 Event = Mapping[str, Any]
 NameOf = Callable[[str], str]
-
-MAX_FILES = 100
-MAX_LABEL_LENGTH = 256
 
 _BRACKETED = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _USER = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^<>]*)?>")
@@ -29,7 +33,7 @@ def content(event: Event, name_of: NameOf, *, without: str) -> str:
     """Mentions of the user `without` are cut, each with one space so that the words close up."""
     written, cuts = re.subn(rf"<@{without}(\|[^<>]*)?> ?", "", _written(event))
     text = _decoded(written.strip() if cuts else written, name_of)
-    return _with_files(event, text)[:MAX_TEXT_LENGTH]
+    return _with_files(event, text)
 
 
 def forwarded(event: Event, name_of: NameOf) -> str | None:
@@ -43,11 +47,11 @@ def attachments(event: Event) -> tuple[Attachment, ...]:
     return tuple(
         Attachment(
             handle=file["id"],
-            name=_name(file),
-            content_type=file.get("mimetype") or None,
+            name=label(file.get("name")),
+            content_type=label(file.get("mimetype")),
             size=file.get("size"),
         )
-        for file in event.get("files", ())[:MAX_FILES]
+        for file in event.get("files", ())[:MAX_ATTACHMENTS]
         if file.get("mode") not in _NOT_AT_SLACK
     )
 
@@ -64,30 +68,26 @@ def _decoded(text: str, name_of: NameOf) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def _unwrapped(target: str, label: str | None, name_of: NameOf) -> str:
+def _unwrapped(target: str, shown: str | None, name_of: NameOf) -> str:
     match target[:1]:
         case "@":
-            return f"@{name_of(target[1:]) or label or target[1:]}"
+            return f"@{name_of(target[1:]) or shown or target[1:]}"
         case "#":
-            return f"#{label or target[1:]}"
+            return f"#{shown or target[1:]}"
         case "!":
-            return label or f"@{target[1:]}"
-    if not label:
+            return shown or f"@{target[1:]}"
+    if not shown:
         return target
     # Slack links a bare domain, address or number by itself, with what was typed as the label.
-    return label if label in (target, _SCHEME.sub("", target)) else f"{label} ({target})"
+    return shown if shown in (target, _SCHEME.sub("", target)) else f"{shown} ({target})"
 
 
 def _with_files(message: Event, text: str) -> str:
-    return " ".join(filter(None, [*map(_described, message.get("files", ())), text]))
+    return after_notes(map(_described, message.get("files", ())), text)
 
 
 def _described(file: Event) -> str:
     if file.get("subtype") == "slack_audio":
-        return "[voice message]"
+        return VOICE_MESSAGE
     kind = "file kept outside Slack" if file.get("mode") == "external" else "file"
-    return f"[{kind}: {name}]" if (name := _name(file)) else f"[{kind}]"
-
-
-def _name(file: Event) -> str | None:
-    return (file.get("name") or "")[:MAX_LABEL_LENGTH] or None
+    return note(kind, label(file.get("name")))

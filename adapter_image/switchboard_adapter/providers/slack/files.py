@@ -6,18 +6,15 @@ from http import HTTPStatus
 from aiohttp import ClientResponse
 from yarl import URL
 
+from switchboard_adapter.providers.shared.file_hosts import FileHosts
 from switchboard_adapter.providers.slack.errors import HttpError, asking, sending
 from switchboard_adapter.providers.slack.web import Web
 from switchboard_adapter.runtime.failures import SendRefused
 from switchboard_adapter.runtime.provider import File
 
-MAX_REDIRECTS = 3
 
-
-def is_slacks(url: URL, api_url: URL) -> bool:
-    if (url.scheme, url.host, url.port) == (api_url.scheme, api_url.host, api_url.port):
-        return True
-    return (url.scheme, url.port) == ("https", 443) and f".{url.host}".endswith(".slack.com")
+def file_hosts(api_url: str) -> FileHosts:
+    return FileHosts("Slack", URL(api_url), ("slack.com",))
 
 
 async def download(web: Web, file_id: str) -> AsyncIterator[bytes]:
@@ -25,26 +22,19 @@ async def download(web: Web, file_id: str) -> AsyncIterator[bytes]:
         file = (await web.api.files_info(file=file_id))["file"]
         url = URL(file.get("url_private_download", ""))
         headers = {"Authorization": f"Bearer {web.api.token}"}
-        for _ in range(1 + MAX_REDIRECTS):
-            _require_slacks(url, web)
-            async with web.http.get(url, headers=headers, allow_redirects=False) as reply:
-                if "Location" in reply.headers:
-                    url = url.join(URL(reply.headers["Location"]))
-                    continue
-                _require_success(reply)
-                if reply.content_type == "text/html" and not reply.content_disposition:
-                    raise SendRefused("Slack sent its login page; the app needs files:read")
-                async for piece in reply.content.iter_any():
-                    yield piece
-                return
-    raise SendRefused(f"Slack redirected more than {MAX_REDIRECTS} times")
+        async with file_hosts(web.api.base_url).get(web.http, url, headers) as reply:
+            _require_success(reply)
+            if reply.content_type == "text/html" and not reply.content_disposition:
+                raise SendRefused("Slack sent its login page; the app needs files:read")
+            async for piece in reply.content.iter_any():
+                yield piece
 
 
 async def upload(web: Web, channel: str, thread: str | None, file: File) -> None:
     """Nobody sees the file until the last step. The SDK's helper would dial any address."""
     with asking():
         slot = await web.api.files_getUploadURLExternal(filename=file.name, length=len(file.data))
-        _require_slacks(url := URL(slot["upload_url"]), web)
+        file_hosts(web.api.base_url).require(url := URL(slot["upload_url"]))
         async with web.http.post(url, data=file.data, allow_redirects=False) as reply:
             _require_success(reply)
     with sending():
@@ -53,11 +43,6 @@ async def upload(web: Web, channel: str, thread: str | None, file: File) -> None
             channel_id=channel,
             thread_ts=thread,
         )
-
-
-def _require_slacks(url: URL, web: Web) -> None:
-    if not is_slacks(url, URL(web.api.base_url)):
-        raise SendRefused("the file's address is not Slack's")
 
 
 def _require_success(reply: ClientResponse) -> None:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from slack_sdk.web.async_client import AsyncWebClient
 
+from switchboard_adapter.providers.shared.describing import label
 from switchboard_adapter.providers.slack.errors import asking
 from switchboard_adapter.runtime.failures import Failure, RateLimited, SendRefused
 from switchboard_adapter.runtime.recent import Recent
@@ -16,7 +17,6 @@ WAIT_SECONDS = 1
 
 LOOKUPS_PER_MINUTE = 60
 KEEP_SECONDS = 3600
-MAX_NAME_LENGTH = 256
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +55,8 @@ class Names:
         except Failure as failure:
             self._pause(failure.retry_after if isinstance(failure, RateLimited) else 60)
             return
-        name = found.get("profile", {}).get("display_name") or found.get("real_name") or ""
-        self._known[user] = name[:MAX_NAME_LENGTH], self._now() + KEEP_SECONDS
+        name = found.get("profile", {}).get("display_name") or found.get("real_name")
+        self._known[user] = label(name) or "", self._now() + KEEP_SECONDS
 
     def _pause(self, seconds: float) -> None:
         log.debug("looking up no names for %g s", seconds)

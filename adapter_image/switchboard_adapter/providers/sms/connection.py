@@ -13,8 +13,8 @@ from switchboard_adapter.providers.sms.inbound import HANDLE, from_form
 from switchboard_adapter.providers.sms.number import drift, find, register
 from switchboard_adapter.providers.sms.receiver import Receiver
 from switchboard_adapter.providers.twilio.account import TwilioAccount
-from switchboard_adapter.providers.twilio.errors import connecting, downloading, sending
-from switchboard_adapter.providers.twilio.numbers import RETRIES
+from switchboard_adapter.providers.twilio.errors import TWILIO, downloading
+from switchboard_adapter.providers.twilio.numbers import STATUS_QUERY, status_callback
 from switchboard_adapter.runtime.failures import SendRefused
 from switchboard_adapter.runtime.provider import Account, Call, Content, File, Inbox, Response
 
@@ -41,13 +41,13 @@ class SmsConnection:
         self._receiver = Receiver(self._client, settings.number)
 
     async def identify(self) -> Account:
-        with connecting():
+        with TWILIO.connecting():
             await find(self._client, self._number)
         return Account(id=self._number, name=self._number)
 
     async def receive(self, inbox: Inbox) -> NoReturn:
         try:
-            with connecting():
+            with TWILIO.connecting():
                 number = await find(self._client, self._number)
                 await self._receiver.begin(inbox, self._transport.time)
                 await register(number, self._url)
@@ -57,14 +57,14 @@ class SmsConnection:
 
     async def answer(self, call: Call, inbox: Inbox) -> Response:
         form = self._account.signed_form(call, self._url)
-        is_receipt = call.query == webhook.RECEIPT_QUERY
+        is_receipt = call.query == STATUS_QUERY
         if form is None or not self._is_ours(form, "From" if is_receipt else "To"):
             return webhook.FORBIDDEN
         if is_receipt:
             await webhook.follow_up(form, inbox)
         else:
             self._receiver.turned_away = max(self._receiver.turned_away, call.turned_away)
-            with connecting():
+            with TWILIO.connecting():
                 await self._receiver.take(from_form(form), inbox, self._transport.time)
         return webhook.NO_REPLY
 
@@ -108,8 +108,8 @@ class SmsConnection:
                 "the recipient is a sender id, which cannot receive texts; "
                 "allow such senders only as signals"
             )
-        receipts = f"{self._url}?{webhook.RECEIPT_QUERY}{RETRIES}"
-        with sending():
+        receipts = status_callback(self._url)
+        with TWILIO.sending():
             message = await self._client.messages.create_async(
                 to=to.chat, from_=self._number, status_callback=receipts, **content
             )

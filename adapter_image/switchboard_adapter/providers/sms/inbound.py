@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from switchboard_adapter.contract.ids import normal_id
 from switchboard_adapter.contract.messages import Attachment, ConversationType, Message, Sender
-from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
+from switchboard_adapter.providers.shared.describing import after_notes, kind_of, label, note
 
 MAX_MEDIA = 10
 HANDLE = re.compile(r"[SM]M[0-9a-fA-F]{32}/Media/ME[0-9a-fA-F]{32}")
@@ -20,9 +20,7 @@ _KEYWORDS = {
     *("STOP", "STOPALL", "UNSUBSCRIBE", "CANCEL", "END", "QUIT", "REVOKE", "OPTOUT"),
     *("START", "UNSTOP", "HELP", "INFO"),
 }
-_KINDS = {"image": "photo", "audio": "audio", "video": "video"}
 _MAX_SENDER_LENGTH = 200
-_MAX_TYPE_LENGTH = 255
 
 
 class Media(NamedTuple):
@@ -64,7 +62,7 @@ def from_form(form: Mapping[str, str]) -> Arrival:
 def translate(arrival: Arrival) -> Message | None:
     # A sender id may hold any character, and an address only ASCII.
     sender = quote(normal_id(arrival.sender), safe=string.punctuation)[:_MAX_SENDER_LENGTH]
-    text = " ".join(filter(None, [*map(_description, arrival.media), arrival.body]))
+    text = after_notes(map(_description, arrival.media), arrival.body)
     if not text.strip() or sender in ("", arrival.recipient) or _is_keyword(arrival):
         return None
     return Message(
@@ -72,9 +70,9 @@ def translate(arrival: Arrival) -> Message | None:
         chat=sender,
         conversation_type=ConversationType.DIRECT,
         sender=Sender(addresses=(f"sms:{sender}",)),
-        text=text[:MAX_TEXT_LENGTH],
+        text=text,
         attachments=tuple(
-            Attachment(handle=handle, content_type=content_type[:_MAX_TYPE_LENGTH] or None)
+            Attachment(handle=handle, content_type=label(content_type))
             for handle, content_type in arrival.media
             if handle
         ),
@@ -94,5 +92,5 @@ def _handle(url: str, account_sid: str) -> str | None:
 
 
 def _description(media: Media) -> str:
-    kind = _KINDS.get(media.content_type.partition("/")[0], "file")
-    return f"[{kind}]" if media.handle else f"[{kind} that cannot be fetched]"
+    kind = kind_of(media.content_type)
+    return note(kind if media.handle else f"{kind} that cannot be fetched")

@@ -9,9 +9,9 @@ from operator import attrgetter
 from twilio.base.page import Page
 from twilio.rest import Client
 
+from switchboard_adapter.providers.shared.error_codes import Rejected
 from switchboard_adapter.providers.sms.cursor import Cursor
 from switchboard_adapter.providers.sms.inbound import MAX_MEDIA, Arrival, Media
-from switchboard_adapter.providers.twilio.transport import Rejected
 
 PAGE_SIZE = 200
 """Each text on a page takes some kilobytes while the SDK reads it."""

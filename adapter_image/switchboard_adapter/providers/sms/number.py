@@ -4,23 +4,15 @@ from twilio.rest import Client
 from twilio.rest.api.v2010.account.incoming_phone_number import IncomingPhoneNumberInstance
 from twilio.rest.api.v2010.account.short_code import ShortCodeInstance
 
-from switchboard_adapter.contract.report import Reason
 from switchboard_adapter.providers.twilio import numbers
-from switchboard_adapter.runtime.failures import Fatal
 
 Number = IncomingPhoneNumberInstance | ShortCodeInstance
-
-_SETTING = "spec.sms.number"
 
 
 async def find(client: Client, number: str) -> Number:
     if not number.startswith("+"):
         return await _find_short_code(client, number)
-    found = await numbers.find_number(client, number, _SETTING)
-    if not numbers.can(found, "sms"):
-        message = f"{_SETTING} cannot send or receive SMS; get one with that capability"
-        raise Fatal(Reason.NUMBER_UNUSABLE, message)
-    return found
+    return await numbers.find(client, number, "sms")
 
 
 async def register(number: Number, url: str) -> None:
@@ -38,4 +30,4 @@ async def _find_short_code(client: Client, code: str) -> ShortCodeInstance:
     for each in await client.short_codes.list_async(short_code=code):
         if each.short_code == code:
             return each
-    raise numbers.not_owned(_SETTING)
+    raise numbers.not_owned("sms")

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from switchboard_adapter.providers.twilio.errors import refusal
+from switchboard_adapter.providers.twilio.errors import TWILIO
 from switchboard_adapter.runtime.provider import Inbox, Response
 
-RECEIPT_QUERY = "event=status"
 _MAX_CODE_LENGTH = 16
 
 NO_REPLY = Response(HTTPStatus.OK, "<Response/>", "text/xml")
@@ -20,5 +19,5 @@ async def follow_up(form: Mapping[str, str], inbox: Inbox) -> None:
             await inbox.follow_up(form["MessageSid"])
         case "undelivered" | "failed":
             code = form.get("ErrorCode", "")[:_MAX_CODE_LENGTH]
-            why = refusal(int(code) if code.isdecimal() else None)
+            why = TWILIO.refusal(int(code) if code.isdecimal() else None)
             await inbox.follow_up(form["MessageSid"], refusal=why)

@@ -10,10 +10,9 @@ import httpx
 from cryptography.fernet import Fernet, InvalidToken
 
 from switchboard_adapter.contract.model import Model
+from switchboard_adapter.providers.shared.describing import MAX_HANDLE_LENGTH
 from switchboard_adapter.providers.teams.errors import downloading
 from switchboard_adapter.runtime.failures import SendRefused
-
-MAX_HANDLE_LENGTH = 4096
 
 _ORIGIN = re.compile(r"(https?://[^/?#]+)(?:/[!-~]*)?")
 _SHAREPOINT = re.compile(r"https://[a-z0-9-]+\.sharepoint\.com")

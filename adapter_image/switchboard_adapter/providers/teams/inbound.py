@@ -8,11 +8,15 @@ from microsoft_teams.api.models.file.file_download_info import FILE_DOWNLOAD_INF
 from switchboard_adapter.contract.ids import UUID
 from switchboard_adapter.contract.messages import Attachment, ConversationType, Message, Sender
 from switchboard_adapter.contract.model import MAX_TEXT_LENGTH, storable
+from switchboard_adapter.providers.shared.describing import (
+    MAX_ATTACHMENTS,
+    VOICE_MESSAGE,
+    after_notes,
+    label,
+    note,
+)
 from switchboard_adapter.providers.teams.activity import Activity, Enclosed, Quoted
 from switchboard_adapter.providers.teams.files import Source
-
-MAX_FILES = 100
-MAX_LABEL_LENGTH = 256
 
 Seal = Callable[[Source], str | None]
 
@@ -29,9 +33,9 @@ def translate(activity: Activity, seal: Seal) -> Message | None:
         return None
     direct = activity.conversation.conversation_type == "personal"
     chat, _, thread = activity.conversation.id.partition(";messageid=")
-    enclosed = activity.attachments[:MAX_FILES]
+    enclosed = activity.attachments[:MAX_ATTACHMENTS]
     quoted = _quoted(activity)
-    text = " ".join(filter(None, [*(_described(it, activity) for it in enclosed), _text(activity)]))
+    text = after_notes((_described(it, activity) for it in enclosed), _text(activity))
     if not (text or button or _addresses_bot(activity)):
         text = "[content that Teams does not give to bots]"
     return Message(
@@ -39,8 +43,8 @@ def translate(activity: Activity, seal: Seal) -> Message | None:
         chat=person if direct else chat,
         thread=None if direct else thread or None,
         conversation_type=ConversationType.DIRECT if direct else ConversationType.GROUP,
-        sender=Sender(addresses=(f"teams:{person}",), name=activity.sender.name[:MAX_LABEL_LENGTH]),
-        text=text[:MAX_TEXT_LENGTH],
+        sender=Sender(addresses=(f"teams:{person}",), name=label(activity.sender.name) or ""),
+        text=text,
         attachments=tuple(filter(None, (_attachment(it, activity, seal) for it in enclosed))),
         quote=quoted.preview[:MAX_TEXT_LENGTH] or None,
         reply_to=quoted.message_id,
@@ -53,7 +57,7 @@ def translate(activity: Activity, seal: Seal) -> Message | None:
 def _button(activity: Activity) -> str | None:
     match activity.type, activity.name, activity.value:
         case "invoke", "adaptiveCard/action", {"action": {"data": {"button": str(data)}}}:
-            return storable(data[:MAX_LABEL_LENGTH]) or None
+            return label(storable(data))
     return None
 
 
@@ -80,20 +84,20 @@ def _text(activity: Activity) -> str:
 
 
 def _described(enclosed: Enclosed, activity: Activity) -> str | None:
-    kind, name = enclosed.content_type.lower(), enclosed.name[:MAX_LABEL_LENGTH]
+    kind = enclosed.content_type.lower()
     if kind == "text/html":  # The same words again.
         alone = len(activity.attachments) == 1 and not _quoted(activity).message_id
         withheld = alone and _WITHHELD.search(str(enclosed.content))
         return "[attachment that Teams does not give to bots]" if withheld else None
     if kind.startswith("image/"):
-        return "[image]"
+        return note("photo")
     if kind.startswith("application/vnd.microsoft.card."):
-        return "[voice message]" if kind.endswith(".audio") else "[card]"
-    return f"[file: {name}]" if name else "[file]"
+        return VOICE_MESSAGE if kind.endswith(".audio") else note("card")
+    return note("file", label(enclosed.name))
 
 
 def _attachment(enclosed: Enclosed, activity: Activity, seal: Seal) -> Attachment | None:
-    kind = enclosed.content_type.lower()[:MAX_LABEL_LENGTH]
+    kind = enclosed.content_type.lower()
     match enclosed.content:
         case {"downloadUrl": str(url)} if kind == FILE_DOWNLOAD_INFO_CONTENT_TYPE:
             source, kind = Source.of_file(url, activity.service_url), ""
@@ -105,6 +109,6 @@ def _attachment(enclosed: Enclosed, activity: Activity, seal: Seal) -> Attachmen
         return None
     return Attachment(
         handle=handle,
-        name=enclosed.name[:MAX_LABEL_LENGTH] or None,
-        content_type=None if kind in ("", "image/*") else kind,
+        name=label(enclosed.name),
+        content_type=None if kind == "image/*" else label(kind),
     )

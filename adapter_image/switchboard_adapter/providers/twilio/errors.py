@@ -4,18 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
-from switchboard_adapter.contract.report import Reason
-from switchboard_adapter.providers.twilio.transport import Rejected
+from switchboard_adapter.providers.shared.error_codes import ErrorCodes, Rejected
 from switchboard_adapter.runtime.failures import (
     ConnectionLost,
     CredentialsRejected,
-    Failure,
     NotSent,
-    OutcomeUnknown,
     RateLimited,
-    SendRefused,
 )
-from switchboard_adapter.runtime.http import ApiError, Unanswered
+from switchboard_adapter.runtime.http import ApiError
 
 UNSTATED_WAIT_SECONDS = 2
 """For a 429 without Retry-After. It means too many requests at once, so it passes quickly."""
@@ -59,55 +55,6 @@ _CAUSES = {
 }
 
 
-def refusal(code: int | None) -> str:
-    """Why a message will never arrive, for whoever reads the dead letter."""
-    if code is None:
-        return "the message was not delivered, and Twilio gives no reason"
-    cause = _CAUSES.get(code, "the message was not delivered; see Twilio's error dictionary")
-    return f"{cause} (Twilio error {code})"
-
-
-@contextmanager
-def connecting() -> Iterator[None]:
-    try:
-        yield
-    except Rejected as error:
-        message = f"Twilio answered with {error}"
-        raise _account_failure(error) or ConnectionLost(Reason.PROVIDER_ERROR, message) from None
-    except ApiError as error:
-        raise ConnectionLost(Reason.PROVIDER_UNREACHABLE, f"cannot reach Twilio: {error}") from None
-
-
-@contextmanager
-def sending() -> Iterator[None]:
-    try:
-        yield
-    except Unanswered as error:
-        raise OutcomeUnknown(str(error)) from None
-    except ApiError as error:
-        raise _send_failure(error) from None
-
-
-@contextmanager
-def downloading() -> Iterator[None]:
-    try:
-        yield
-    except ApiError as error:
-        if isinstance(error, Rejected) and error.status == HTTPStatus.NOT_FOUND:
-            # Just after the webhook it may not be there yet. The download's deadline decides.
-            raise NotSent("Twilio does not have the file") from None
-        raise _send_failure(error) from None
-
-
-def _send_failure(error: ApiError) -> Failure:
-    if isinstance(error, Rejected):
-        if failure := _account_failure(error):
-            return failure
-        if error.code not in (None, _QUEUE_FULL) and error.status < 500:
-            return SendRefused(refusal(error.code))
-    return NotSent(str(error))
-
-
 def _account_failure(error: Rejected) -> ConnectionLost | None:
     if error.code == _BAD_CREDENTIALS:
         return CredentialsRejected(
@@ -121,3 +68,23 @@ def _account_failure(error: Rejected) -> ConnectionLost | None:
         wait = error.retry_after or UNSTATED_WAIT_SECONDS
         return RateLimited("Twilio asked the adapter to wait", retry_after=wait)
     return None
+
+
+TWILIO = ErrorCodes(
+    platform="Twilio",
+    causes=_CAUSES,
+    manual="Twilio's error dictionary",
+    passing={_QUEUE_FULL},
+    account_failure=_account_failure,
+)
+
+
+@contextmanager
+def downloading() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if isinstance(error, Rejected) and error.status == HTTPStatus.NOT_FOUND:
+            # Just after the webhook it may not be there yet. The download's deadline decides.
+            raise NotSent("Twilio does not have the file") from None
+        raise TWILIO.failure(error) from None

@@ -10,32 +10,41 @@ from twilio.rest import Client
 from twilio.rest.api.v2010.account.incoming_phone_number import IncomingPhoneNumberInstance
 
 from switchboard_adapter.contract.report import Reason
-from switchboard_adapter.providers.twilio.transport import Rejected
+from switchboard_adapter.providers.shared.error_codes import Rejected
 from switchboard_adapter.runtime.failures import ConnectionLost, Fatal
 
 RETRIES = "#rc=5&rp=ct,rt,5xx"
 """Left alone, Twilio tries once more, and only if it could not connect. It signs no fragment."""
 
+STATUS_QUERY = "event=status"
 
-async def find_number(client: Client, number: str, setting: str) -> IncomingPhoneNumberInstance:
-    """Twilio's filters match any part of a number."""
-    for each in await client.incoming_phone_numbers.list_async(phone_number=number):
-        if each.phone_number == number:
-            return each
-    raise not_owned(setting)
+_USES = {"sms": "send or receive SMS", "voice": "make or take calls"}
 
 
-def not_owned(setting: str) -> Fatal:
+async def find(client: Client, number: str, provider: str) -> IncomingPhoneNumberInstance:
+    """`provider` is also Twilio's name for the capability that the number needs."""
+    # Twilio's filters match any part of a number.
+    listed = await client.incoming_phone_numbers.list_async(phone_number=number)
+    if (found := next((each for each in listed if each.phone_number == number), None)) is None:
+        raise not_owned(provider)
+    capabilities: Any = found.capabilities  # The SDK calls it a string.
+    if not capabilities.get(provider):
+        message = f"spec.{provider}.number cannot {_USES[provider]}; get one with that capability"
+        raise Fatal(Reason.NUMBER_UNUSABLE, message)
+    return found
+
+
+def status_callback(url: str) -> str:
+    """Where Twilio is to say what became of a text or a call."""
+    return f"{url}?{STATUS_QUERY}{RETRIES}"
+
+
+def not_owned(provider: str) -> Fatal:
     return Fatal(
         Reason.NUMBER_UNUSABLE,
-        f"the Twilio account does not have {setting}; correct it, with its + and country "
-        "code, or use the credentials of the subaccount that has it",
+        f"the Twilio account does not have spec.{provider}.number; correct it, with its + and "
+        "country code, or use the credentials of the subaccount that has it",
     )
-
-
-def can(number: IncomingPhoneNumberInstance, capability: str) -> bool:
-    capabilities: Any = number.capabilities  # The SDK calls it a string.
-    return bool(capabilities.get(capability))
 
 
 @contextmanager

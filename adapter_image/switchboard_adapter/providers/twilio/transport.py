@@ -17,24 +17,13 @@ import aiohttp
 from twilio.http import AsyncHttpClient
 from twilio.http.response import Response
 
+from switchboard_adapter.providers.shared.error_codes import Rejected
 from switchboard_adapter.runtime.http import (
-    ApiError,
     Unanswered,
     network_errors,
     new_session,
     read_body,
-    stated_wait,
 )
-
-
-class Rejected(ApiError):
-    """`code` is Twilio's own, so an answer from a proxy or a CDN has none."""
-
-    def __init__(self, reply: aiohttp.ClientResponse, code: object = None) -> None:
-        self.status = reply.status
-        self.code = code if isinstance(code, int) else None
-        self.retry_after = stated_wait(reply.headers)
-        super().__init__(f"error {self.code}" if self.code else f"HTTP {self.status}")
 
 
 class Transport(AsyncHttpClient):

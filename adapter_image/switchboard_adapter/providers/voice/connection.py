@@ -9,8 +9,8 @@ from typing import NoReturn
 from switchboard_adapter.contract.messages import Destination
 from switchboard_adapter.contract.platforms.voice import VoiceSettings
 from switchboard_adapter.providers.twilio.account import TwilioAccount
-from switchboard_adapter.providers.twilio.errors import connecting, sending
-from switchboard_adapter.providers.twilio.numbers import RETRIES
+from switchboard_adapter.providers.twilio.errors import TWILIO
+from switchboard_adapter.providers.twilio.numbers import RETRIES, status_callback
 from switchboard_adapter.providers.voice import webhook
 from switchboard_adapter.providers.voice.exchange import Exchange
 from switchboard_adapter.providers.voice.number import drift, find, register
@@ -36,13 +36,13 @@ class VoiceConnection:
         self._account = TwilioAccount(settings.api_url, credentials)
 
     async def identify(self) -> Account:
-        with connecting():
+        with TWILIO.connecting():
             await find(self._account.client, self._settings.number)
         return Account(id=self._settings.number, name=self._settings.number)
 
     async def receive(self, inbox: Inbox) -> NoReturn:
         look_up = partial(find, self._account.client, self._settings.number)
-        with connecting():
+        with TWILIO.connecting():
             await register(await look_up(), self._url)
             while True:
                 inbox.webhook_drifted(drift(await look_up(), self._url))
@@ -92,12 +92,12 @@ class VoiceConnection:
         await self._account.transport.close()
 
     async def _place(self, person: str) -> str:
-        with sending():
+        with TWILIO.sending():
             call = await self._account.client.calls.create_async(
                 to=person,
                 from_=self._settings.number,
                 url=self._url + RETRIES,
-                status_callback=f"{self._url}?{webhook.STATUS_QUERY}{RETRIES}",
+                status_callback=status_callback(self._url),
                 timeout=RING_SECONDS,
                 machine_detection="Enable",
                 machine_detection_timeout=DETECTION_SECONDS,

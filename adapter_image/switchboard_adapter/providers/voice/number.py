@@ -3,19 +3,11 @@
 from twilio.rest import Client
 from twilio.rest.api.v2010.account.incoming_phone_number import IncomingPhoneNumberInstance
 
-from switchboard_adapter.contract.report import Reason
 from switchboard_adapter.providers.twilio import numbers
-from switchboard_adapter.runtime.failures import Fatal
-
-_SETTING = "spec.voice.number"
 
 
 async def find(client: Client, number: str) -> IncomingPhoneNumberInstance:
-    found = await numbers.find_number(client, number, _SETTING)
-    if not numbers.can(found, "voice"):
-        message = f"{_SETTING} cannot make or take calls; get one with that capability"
-        raise Fatal(Reason.NUMBER_UNUSABLE, message)
-    return found
+    return await numbers.find(client, number, "voice")
 
 
 async def register(number: IncomingPhoneNumberInstance, url: str) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from http import HTTPStatus
 
 from switchboard_adapter.contract.platforms.voice import VoiceSettings
+from switchboard_adapter.providers.twilio.numbers import STATUS_QUERY
 from switchboard_adapter.providers.voice import twiml
 from switchboard_adapter.providers.voice.exchange import Exchange
 from switchboard_adapter.runtime.provider import Response
 
-STATUS_QUERY = "event=status"
 FORBIDDEN = Response(HTTPStatus.FORBIDDEN)
 
 _CALL_SID = re.compile(r"CA[0-9a-fA-F]{32}")

@@ -10,7 +10,7 @@ from switchboard_adapter.contract.messages import Destination
 from switchboard_adapter.contract.model import Id
 from switchboard_adapter.contract.platforms.whatsapp_cloud import WhatsAppCloudSettings
 from switchboard_adapter.providers.whatsapp_cloud import media, outbound, webhook
-from switchboard_adapter.providers.whatsapp_cloud.errors import connecting, sending
+from switchboard_adapter.providers.whatsapp_cloud.errors import META
 from switchboard_adapter.providers.whatsapp_cloud.graph import Graph, Success
 from switchboard_adapter.providers.whatsapp_cloud.inbound import translate
 from switchboard_adapter.providers.whatsapp_cloud.number import find
@@ -44,12 +44,12 @@ class WhatsAppCloudConnection:
         self._check = WebhookCheck(self._graph, self._number_id, url, self._verify_token)
 
     async def identify(self) -> Account:
-        with connecting():
+        with META.connecting():
             number = await find(self._graph, self._number_id)
         return Account(id=self._number_id, name=number.e164)
 
     async def receive(self, inbox: Inbox) -> NoReturn:
-        with connecting():
+        with META.connecting():
             await self._check.run(inbox)
 
     async def answer(self, call: Call, inbox: Inbox) -> Response:
@@ -73,7 +73,7 @@ class WhatsAppCloudConnection:
 
     async def show_typing(self, to: Destination) -> None:
         if message_id := self._latest.get(to.chat):
-            with sending():
+            with META.sending():
                 body = outbound.typing(message_id)
                 await self._graph.post(f"{self._number_id}/messages", Success, body)
 
@@ -93,6 +93,6 @@ class WhatsAppCloudConnection:
         await asyncio.gather(*(webhook.follow_up(status, inbox) for status in statuses))
 
     async def _post(self, body: outbound.Json) -> str:
-        with sending(), self._check.expecting_report():
+        with META.sending(), self._check.expecting_report():
             accepted = await self._graph.post(f"{self._number_id}/messages", _Accepted, body)
         return accepted.messages[0].id

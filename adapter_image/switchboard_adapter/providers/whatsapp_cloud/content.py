@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from switchboard_adapter.contract.messages import Attachment
 from switchboard_adapter.contract.model import Label, Text
+from switchboard_adapter.providers.shared.describing import after_notes, note
 from switchboard_adapter.runtime.details import Detail
 
 MEDIA_ID = "[0-9]{1,64}"
@@ -93,27 +94,22 @@ def _said(kind: str, content: Any) -> Said:
             return Said(_TemplateButton.model_validate(content).text)
         case "location":
             at = _Location.model_validate(content)
-            return Said(_note("location", at.name, at.address, f"{at.latitude}, {at.longitude}"))
+            return Said(note("location", at.name, at.address, f"{at.latitude}, {at.longitude}"))
         case "contacts" if content and isinstance(content, list):
             return Said(" ".join(_card(_Card.model_validate(each)) for each in content))
         case "order":
-            return Said(_note("order"))
+            return Said(note("order"))
         case _ if kind in _MEDIA:
             return _media(_MEDIA[kind], _Media.model_validate(content))
     return _UNSUPPORTED
 
 
 def _media(noun: str, media: _Media) -> Said:
-    note = _note("voice message" if media.voice else noun, media.filename)
+    described = note("voice message" if media.voice else noun, media.filename)
     content_type = media.mime_type.partition(";")[0] or None
     attachment = Attachment(handle=media.id, name=media.filename, content_type=content_type)
-    return Said(f"{note} {media.caption}".rstrip(), (attachment,))
+    return Said(after_notes([described], media.caption), (attachment,))
 
 
 def _card(card: _Card) -> str:
-    return _note("contact", card.name.formatted_name, *(each.phone for each in card.phones))
-
-
-def _note(noun: str, *details: str | None) -> str:
-    known = ", ".join(filter(None, details))
-    return f"[{noun}: {known}]" if known else f"[{noun}]"
+    return note("contact", card.name.formatted_name, *(each.phone for each in card.phones))

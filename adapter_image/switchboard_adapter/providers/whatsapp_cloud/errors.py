@@ -5,18 +5,16 @@ from contextlib import contextmanager
 from http import HTTPStatus
 
 from switchboard_adapter.contract.report import Reason
-from switchboard_adapter.providers.whatsapp_cloud.graph import Rejected
+from switchboard_adapter.providers.shared.error_codes import ErrorCodes, Rejected
+from switchboard_adapter.providers.whatsapp_cloud.graph import WrongAppSecret
 from switchboard_adapter.runtime.failures import (
     ConnectionLost,
     CredentialsRejected,
-    Failure,
     Fatal,
-    NotSent,
-    OutcomeUnknown,
     RateLimited,
     SendRefused,
 )
-from switchboard_adapter.runtime.http import ApiError, Unanswered
+from switchboard_adapter.runtime.http import ApiError
 
 INVALID_PARAMETER = 100
 
@@ -57,55 +55,13 @@ _CAUSES = _BLOCKS | {
 }
 
 
-def refusal(code: int | None) -> str:
-    """Why a message will never arrive, for whoever reads the dead letter."""
-    if code is None:
-        return "the message was not delivered, and Meta gives no reason"
-    cause = _CAUSES.get(code, "the message was not delivered; see the Cloud API's error codes")
-    return f"{cause} (Meta error {code})"
-
-
-@contextmanager
-def connecting() -> Iterator[None]:
-    try:
-        yield
-    except Rejected as error:
-        message = f"Meta answered with {error}"
-        raise account_failure(error) or ConnectionLost(Reason.PROVIDER_ERROR, message) from None
-    except ApiError as error:
-        raise ConnectionLost(Reason.PROVIDER_UNREACHABLE, f"cannot reach Meta: {error}") from None
-
-
-@contextmanager
-def sending() -> Iterator[None]:
-    try:
-        yield
-    except Unanswered as error:
-        raise OutcomeUnknown(str(error)) from None
-    except ApiError as error:
-        raise _failure(error) from None
-
-
-@contextmanager
-def transferring(refused: str) -> Iterator[None]:
-    """Nobody sees a transfer, so one that goes unanswered is safe to repeat."""
-    try:
-        yield
-    except ApiError as error:
-        failure = _failure(error)
-        if isinstance(failure, SendRefused):
-            raise SendRefused(f"{refused} (Meta {error})") from None
-        raise failure from None
-
-
 def account_failure(error: Rejected) -> ConnectionLost | None:
-    """What holds for every call, and not just for this one."""
     if error.code in _BAD_TOKEN:
         return CredentialsRejected(
             "Meta rejected the access token, which may have expired; store a system user's "
             'permanent token under the key "accessToken" of the Channel\'s Secret'
         )
-    if error.wrong_app_secret:
+    if isinstance(error, WrongAppSecret):
         return CredentialsRejected(
             'Meta rejected the key "appSecret" of the Channel\'s Secret; store the secret of the '
             "app for which the access token was made"
@@ -117,7 +73,7 @@ def account_failure(error: Rejected) -> ConnectionLost | None:
             f"and the number's WhatsApp account as an asset (Meta {error})",
         )
     if error.code in _BLOCKS:
-        return Fatal(Reason.PROVIDER_REFUSED, refusal(error.code))
+        return Fatal(Reason.PROVIDER_REFUSED, META.refusal(error.code))
     if error.code == _NOT_REGISTERED:
         return Fatal(Reason.NUMBER_UNUSABLE, "register the number for the Cloud API at Meta")
     too_many = error.status == HTTPStatus.TOO_MANY_REQUESTS and error.code not in _PASSING
@@ -127,10 +83,22 @@ def account_failure(error: Rejected) -> ConnectionLost | None:
     return None
 
 
-def _failure(error: ApiError) -> Failure:
-    if isinstance(error, Rejected):
-        if failure := account_failure(error):
-            return failure
-        if error.code not in (None, *_PASSING) and error.status < 500:
-            return SendRefused(refusal(error.code))
-    return NotSent(str(error))
+META = ErrorCodes(
+    platform="Meta",
+    causes=_CAUSES,
+    manual="the Cloud API's error codes",
+    passing=_PASSING,
+    account_failure=account_failure,
+)
+
+
+@contextmanager
+def transferring(refused: str) -> Iterator[None]:
+    """Nobody sees a transfer, so one that goes unanswered is safe to repeat."""
+    try:
+        yield
+    except ApiError as error:
+        failure = META.failure(error)
+        if isinstance(failure, SendRefused):
+            raise SendRefused(f"{refused} (Meta {error})") from None
+        raise failure from None

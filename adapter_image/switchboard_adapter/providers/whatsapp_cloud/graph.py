@@ -10,13 +10,13 @@ import aiohttp
 from pydantic import BaseModel, ValidationError
 from yarl import URL
 
+from switchboard_adapter.providers.shared.error_codes import Rejected
+from switchboard_adapter.providers.shared.file_hosts import FileHosts
 from switchboard_adapter.runtime.http import (
-    ApiError,
     Unanswered,
     network_errors,
     new_session,
     read_body,
-    stated_wait,
 )
 
 VERSION = "v25.0"
@@ -37,22 +37,19 @@ class _Refusal(BaseModel):
     error: _Error = _Error()
 
 
-class Rejected(ApiError):
-    """`code` is Meta's own, so an answer from a proxy or a file server has none."""
+class WrongAppSecret(Rejected):
+    """It has no code of its own."""
 
-    def __init__(self, reply: aiohttp.ClientResponse, body: bytes = b"") -> None:
-        error = (_parsed(body, _Refusal) or _Refusal()).error
-        self.status, self.code = reply.status, error.code
-        self.wrong_app_secret = "appsecret_proof" in error.message  # It has no code of its own.
-        self.retry_after = stated_wait(reply.headers)
-        super().__init__(f"HTTP {self.status}" if self.code is None else f"error {self.code}")
+
+def file_hosts(api_url: URL) -> FileHosts:
+    return FileHosts("Meta", api_url, ("fbsbx.com", "facebook.com", "fbcdn.net", "whatsapp.net"))
 
 
 class Graph:
     """It never retries, and only connecting has a timeout. The runtime sets other deadlines."""
 
     def __init__(self, api_url: str, access_token: str, app_secret: str) -> None:
-        self.url = URL(api_url)
+        self._url = URL(api_url)
         # With this Meta refuses a wrong app secret at once. Otherwise we would refuse its calls.
         proof = hmac.new(app_secret.encode(), access_token.encode(), "sha256").hexdigest()
         self._proof = {"appsecret_proof": proof}
@@ -68,8 +65,7 @@ class Graph:
         return await self._call("POST", path, answer, {}, data)
 
     def open_file(self, url: URL) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-        """The access token goes to `url`, so the caller must know whose it is."""
-        return self._session.get(url, allow_redirects=False)
+        return file_hosts(self._url).get(self._session, url)
 
     async def close(self) -> None:
         await self._session.close()
@@ -77,14 +73,16 @@ class Graph:
     async def _call(
         self, method: str, path: str, answer: type[Answer], query: dict[str, str], data: object
     ) -> Answer:
-        url = (self.url / VERSION / path).with_query(query | self._proof)
+        url = (self._url / VERSION / path).with_query(query | self._proof)
         with network_errors():
             async with self._session.request(
                 method, url, data=data, allow_redirects=False
             ) as reply:
                 body = await read_body(reply, Unanswered)
         if reply.status != HTTPStatus.OK:
-            raise Rejected(reply, body)
+            error = (_parsed(body, _Refusal) or _Refusal()).error
+            rejection = WrongAppSecret if "appsecret_proof" in error.message else Rejected
+            raise rejection(reply, error.code)
         if (parsed := _parsed(body, answer)) is None:
             raise Unanswered("the answer is not from the Graph API; check apiUrl and any proxy")
         return parsed

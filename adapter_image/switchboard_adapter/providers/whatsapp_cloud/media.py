@@ -8,17 +8,14 @@ import aiohttp
 from pydantic import BaseModel
 from yarl import URL
 
+from switchboard_adapter.providers.shared.error_codes import Rejected
 from switchboard_adapter.providers.whatsapp_cloud.content import MEDIA_ID
 from switchboard_adapter.providers.whatsapp_cloud.errors import transferring
-from switchboard_adapter.providers.whatsapp_cloud.graph import Graph, Rejected
+from switchboard_adapter.providers.whatsapp_cloud.graph import Graph
 from switchboard_adapter.providers.whatsapp_cloud.outbound import Json
 from switchboard_adapter.runtime.failures import SendRefused
 from switchboard_adapter.runtime.http import network_errors
 from switchboard_adapter.runtime.provider import File
-
-MAX_REDIRECTS = 3
-
-_METAS_DOMAINS = (".fbsbx.com", ".facebook.com", ".fbcdn.net", ".whatsapp.net")
 
 _KINDS = {
     **dict.fromkeys(("image/jpeg", "image/png"), "image"),
@@ -42,12 +39,6 @@ class _Uploaded(BaseModel):
     id: str
 
 
-def is_metas(url: URL, api_url: URL) -> bool:
-    if (url.scheme, url.host, url.port) == (api_url.scheme, api_url.host, api_url.port):
-        return True
-    return (url.scheme, url.port) == ("https", 443) and f".{url.host}".endswith(_METAS_DOMAINS)
-
-
 async def download(graph: Graph, number_id: str, media_id: str) -> AsyncGenerator[bytes, None]:
     """An address lasts five minutes, so each try asks for a new one."""
     if not re.fullmatch(MEDIA_ID, media_id):
@@ -55,19 +46,11 @@ async def download(graph: Graph, number_id: str, media_id: str) -> AsyncGenerato
     with transferring(_GONE), network_errors():
         found = await graph.get(media_id, _Whereabouts, phone_number_id=number_id)
         url = URL(found.url, encoded=True)  # It is signed, so it must stay as it is spelled.
-        for _ in range(1 + MAX_REDIRECTS):
-            if not is_metas(url, graph.url):
-                raise SendRefused("the file's address is not Meta's")
-            async with graph.open_file(url) as reply:
-                if "Location" in reply.headers:
-                    url = url.join(URL(reply.headers["Location"], encoded=True))
-                    continue
-                if reply.status != HTTPStatus.OK:
-                    raise Rejected(reply)
-                async for piece in reply.content.iter_any():
-                    yield piece
-                return
-    raise SendRefused(f"Meta redirected more than {MAX_REDIRECTS} times")
+        async with graph.open_file(url) as reply:
+            if reply.status != HTTPStatus.OK:
+                raise Rejected(reply)
+            async for piece in reply.content.iter_any():
+                yield piece
 
 
 async def upload(graph: Graph, number_id: str, file: File) -> Json:

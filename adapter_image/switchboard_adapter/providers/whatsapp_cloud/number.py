@@ -5,8 +5,9 @@ from yarl import URL
 
 from switchboard_adapter.contract.ids import normal_id
 from switchboard_adapter.contract.report import Reason
+from switchboard_adapter.providers.shared.error_codes import Rejected
 from switchboard_adapter.providers.whatsapp_cloud.errors import INVALID_PARAMETER, account_failure
-from switchboard_adapter.providers.whatsapp_cloud.graph import Graph, Rejected, Success
+from switchboard_adapter.providers.whatsapp_cloud.graph import Graph, Success
 from switchboard_adapter.runtime.failures import ConnectionLost, Fatal
 
 MAX_URL_LENGTH = 200

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 from pydantic import BaseModel, OnErrorOmit, ValidationError
 
 from switchboard_adapter.contract.model import Id
-from switchboard_adapter.providers.whatsapp_cloud.errors import refusal
+from switchboard_adapter.providers.whatsapp_cloud.errors import META
 from switchboard_adapter.runtime.details import Detail
 from switchboard_adapter.runtime.provider import Call, Inbox, Response
 
@@ -101,7 +101,7 @@ async def follow_up(status: Status, inbox: Inbox) -> None:
             await inbox.follow_up(status.id)
         case "failed":
             code = status.errors[0].code if status.errors else None
-            await inbox.follow_up(status.id, refusal=refusal(code))
+            await inbox.follow_up(status.id, refusal=META.refusal(code))
 
 
 def _same(given: str | None, expected: str) -> bool:

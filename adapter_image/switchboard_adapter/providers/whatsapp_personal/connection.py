@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, suppress
 from typing import NoReturn
 
 from switchboard_adapter.contract.messages import Destination, Message
+from switchboard_adapter.providers.shared.jobs import until_one_fails
 from switchboard_adapter.providers.whatsapp_personal import files, inbound, jids
 from switchboard_adapter.providers.whatsapp_personal.backlog import Backlog
 from switchboard_adapter.providers.whatsapp_personal.client import Client
@@ -54,14 +55,7 @@ class WhatsAppConnection:
         self._inbox = inbox
         await self._backlog.commit(inbox, self._translate)
         await self._session.connect()
-        jobs = (self._session.watch(), self._prove(inbox), self._pass_on(inbox))
-        tasks = [asyncio.create_task(job) for job in jobs]
-        try:
-            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            ended.pop().result()
-        finally:
-            for task in tasks:
-                task.cancel()
+        await until_one_fails(self._session.watch(), self._prove(inbox), self._pass_on(inbox))
 
     async def send(self, to: Destination, content: Content) -> str:
         message = text_message(content.text, self._quotes.of(to))

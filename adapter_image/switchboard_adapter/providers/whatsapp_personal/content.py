@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
+from switchboard_adapter.providers.shared.describing import VOICE_MESSAGE, after_notes, note
 from switchboard_adapter.providers.whatsapp_personal.sdk import e2e
 
 _DESCRIBED = {
@@ -86,13 +86,12 @@ class Body:
         return str(getattr(self.part, field, ""))
 
     def text(self, written: str) -> str:
-        return " ".join(filter(None, (self._description(), written)))[:MAX_TEXT_LENGTH]
+        return after_notes([self._description()], written)
 
     def _description(self) -> str | None:
         if self.kind in ("", "conversation", "extendedTextMessage"):
             return None
         if self.kind == "audioMessage" and self.part.PTT:
-            return "[voice message]"
+            return VOICE_MESSAGE
         name, details = _DESCRIBED.get(self.kind, ("unsupported message", ()))
-        known = ", ".join(str(getattr(self.part, it)) for it in details if self.part.HasField(it))
-        return f"[{name}: {known}]" if known else f"[{name}]"
+        return note(name, *(getattr(self.part, it) for it in details if self.part.HasField(it)))

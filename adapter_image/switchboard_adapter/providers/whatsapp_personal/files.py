@@ -5,13 +5,11 @@ from typing import Any
 
 from switchboard_adapter.contract.files import MAX_FILE_BYTES, TOO_LARGE
 from switchboard_adapter.contract.messages import Attachment
+from switchboard_adapter.providers.shared.describing import MAX_HANDLE_LENGTH, label
 from switchboard_adapter.providers.whatsapp_personal.content import Body
 from switchboard_adapter.providers.whatsapp_personal.sdk import MediaType, e2e, wire
 from switchboard_adapter.runtime.failures import SendRefused
 from switchboard_adapter.runtime.provider import File
-
-_MAX_HANDLE_LENGTH = 4096
-_MAX_LABEL_LENGTH = 255
 
 _FETCHED_AS = {
     "imageMessage": "imageMessage",
@@ -41,12 +39,12 @@ def attachments(body: Body) -> tuple[Attachment, ...]:
     needed: dict[str, Any] = {name: getattr(body.part, name) for name in _NEEDED}
     fields: dict[str, Any] = {_FETCHED_AS[body.kind]: needed}
     handle = urlsafe_b64encode(e2e.Message(**fields).SerializeToString()).decode()
-    if len(handle) > _MAX_HANDLE_LENGTH:
+    if len(handle) > MAX_HANDLE_LENGTH:
         return ()
     attachment = Attachment(
         handle=handle,
-        name=getattr(body.part, "fileName", "")[:_MAX_LABEL_LENGTH] or None,
-        content_type=_bare(body.part.mimetype)[:_MAX_LABEL_LENGTH] or None,
+        name=label(getattr(body.part, "fileName", None)),
+        content_type=label(_bare(body.part.mimetype)),
         size=min(body.part.fileLength, MAX_FILE_BYTES + 1) or None,
     )
     return (attachment,)

@@ -4,12 +4,12 @@ import re
 from datetime import UTC, datetime
 
 from switchboard_adapter.contract.messages import ConversationType, Message, Sender
+from switchboard_adapter.providers.shared.describing import label
 from switchboard_adapter.providers.whatsapp_personal import jids
 from switchboard_adapter.providers.whatsapp_personal.content import Body
 from switchboard_adapter.providers.whatsapp_personal.files import attachments
 from switchboard_adapter.providers.whatsapp_personal.sdk import JID, e2e, wire
 
-_MAX_NAME_LENGTH = 256
 _ITSELF = (e2e.MessageAssociation.UNKNOWN, e2e.MessageAssociation.MEDIA_ALBUM)
 """Any other association is a companion to a message, such as the same photo in HD."""
 
@@ -44,7 +44,7 @@ def translate(event: wire.Message, me: wire.Device, alias: JID | None) -> Messag
         conversation_type=ConversationType.GROUP if in_group else ConversationType.DIRECT,
         sender=Sender(
             addresses=tuple(f"whatsapp:{each}" for each in ids),
-            name=info.Pushname[:_MAX_NAME_LENGTH],
+            name=label(info.Pushname) or "",
         ),
         text=body.text(_without(named, body.written)),
         attachments=() if view_once else attachments(body),

@@ -4,7 +4,7 @@ from yarl import URL
 from switchboard_adapter.contract.messages import Button, Destination
 from switchboard_adapter.contract.platforms.slack import SlackSettings
 from switchboard_adapter.providers.slack import provider
-from switchboard_adapter.providers.slack.files import is_slacks
+from switchboard_adapter.providers.slack.files import file_hosts
 from switchboard_adapter.runtime import failures
 from switchboard_adapter.runtime.provider import Content, File, Site
 from switchboard_adapter.text.chunks import to_chunks
@@ -182,4 +182,4 @@ async def test_no_other_origin_is_asked_for_a_file(app, connect, field):
     ],
 )
 def test_only_slacks_hosts_and_the_configured_origin_are_trusted(url, trusted):
-    assert is_slacks(URL(url), URL("http://proxy.test:8080/api/")) is trusted
+    assert file_hosts("http://proxy.test:8080/api/").include(URL(url)) is trusted

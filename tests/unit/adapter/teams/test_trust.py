@@ -99,7 +99,7 @@ async def test_a_file_elsewhere_is_only_described(teams, bot, chat):
         files = [elsewhere.paste(b"x"), elsewhere.upload("a.txt", b"x")]
         disguised = {"contentType": "image/*", "contentUrl": f"{teams.url}@{elsewhere.url[7:]}/"}
         message = await bot.hear(chat.message("", files=[*files, disguised]))
-    assert (message.text, message.attachments) == ("[image] [file: a.txt] [image]", ())
+    assert (message.text, message.attachments) == ("[photo] [file: a.txt] [photo]", ())
 
 
 async def test_only_a_pasted_picture_is_fetched_with_the_token(teams, bot, connect, chat):

@@ -4,7 +4,7 @@ import pytest
 from yarl import URL
 
 from switchboard_adapter.contract.messages import Destination
-from switchboard_adapter.providers.whatsapp_cloud.media import is_metas
+from switchboard_adapter.providers.whatsapp_cloud.graph import file_hosts
 from switchboard_adapter.runtime.failures import NotSent, SendRefused
 from switchboard_adapter.runtime.provider import File
 from tests.emulators.whatsapp_cloud import DropConnection, GatewayError, Media, MetaEmulator
@@ -40,7 +40,7 @@ async def send(session, content_type):
     ],
 )
 def test_only_metas_hosts_and_the_api_are_trusted(url, trusted):
-    assert is_metas(URL(url), URL("https://graph.example")) == trusted
+    assert file_hosts(URL("https://graph.example")).include(URL(url)) == trusted
 
 
 async def test_another_host_is_not_called_even_by_a_redirect(session, meta, photo):

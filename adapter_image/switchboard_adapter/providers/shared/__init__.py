@@ -1,0 +1,1 @@
+"""No provider, but what the translations of several have in common."""
