@@ -12,14 +12,13 @@ import regex
 
 from switchboard_adapter.text.chunks import Chunk
 from switchboard_adapter.text.plain import utf16_units
-from switchboard_adapter.text.spans import Span, Style, merged, text_of
+from switchboard_adapter.text.spans import BARE_URL, Span, Style, lines, merged, text_of
 
 _GAP = "\N{ZERO WIDTH SPACE}"
 """Parts marks that would otherwise be read as one."""
 
 _SPECIAL = regex.compile(r"[\\*_~`|\[\]<] | :(?=/) | (?<=^\s*)[>\#-] | (?<=^\s*\d+)\.", regex.X)
 _MENTION = regex.compile(r"@(?=everyone|here)|(?<=<)@(?=[!&]?\d)")
-_URL = regex.compile(r"(https?://(?:\([^\s<>()]*\)|[^\s<>()])+(?<![.,:;!?\"'\]]))")
 _UNSAFE_IN_A_TARGET = regex.compile(r"\([^()<>\\]*\)(*SKIP)(*FAIL)|[()<>\\]")
 # With any of these in its label, a link may be shown as it was typed.
 _UNSAFE_IN_A_LABEL = regex.compile(r"[\\*_~`|\[\]<@\p{Extended_Pictographic}]|:/|\w\.\w")
@@ -49,7 +48,7 @@ def _fences(spans: Iterable[Span]) -> str:
 
 
 def _prose(spans: Iterable[Span]) -> str:
-    return "\n".join(map(_line, _lines(spans)))
+    return "\n".join(map(_line, lines(spans)))
 
 
 def _fence(span: Span) -> str:
@@ -58,19 +57,6 @@ def _fence(span: Span) -> str:
         return span.text
     code = regex.sub("`{3,}", lambda run: _GAP.join(run.group()), span.text)
     return f"```{span.style.language}\n{code}\n```"
-
-
-def _lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
-    line: list[Span] = []
-    for text, style in spans:
-        first, *others = text.split("\n")
-        if first:
-            line.append(Span(first, style))
-        for other in others:
-            # A blank line within a quote has to be marked too, or the quote ends there.
-            yield line or [Span("", style)]
-            line = [Span(other, style)] if other else []
-    yield line
 
 
 def _line(spans: Sequence[Span]) -> str:
@@ -98,7 +84,7 @@ def _pieces(span: Span) -> Iterator[str]:
         yield _code(span.text)
         return
     # Within a URL a backslash escapes nothing. Angle brackets say where it ends.
-    for index, part in enumerate(_URL.split(span.text)):
+    for index, part in enumerate(BARE_URL.split(span.text)):
         yield f"<{part}>" if index % 2 else _styled(part, span.style)
 
 

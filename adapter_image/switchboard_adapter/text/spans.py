@@ -13,6 +13,12 @@ import regex
 VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Default_Ignorable_Code_Point}\N{BRAILLE PATTERN BLANK}]")
 
 
+GRAPHEME = regex.compile(r"\X")
+
+BARE_URL = regex.compile(r"(https?://(?:\([^\s<>()]*\)|[^\s<>()])+(?<![.,:;!?\"'\]]))")
+"""With its paired brackets, and without the punctuation that follows it."""
+
+
 class Style(NamedTuple):
     """How a span looks. A fence is whole lines of monospace, and has no other style."""
 
@@ -71,3 +77,16 @@ def split_at_newlines(spans: Iterable[Span]) -> list[list[Span]]:
         found[-1].append(Span(first, style))
         found += [[Span(other, style)] for other in others]
     return found
+
+
+def lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
+    """A blank line is one empty span, which still says whether it is quoted. The last may be []."""
+    line: list[Span] = []
+    for text, style in spans:
+        first, *others = text.split("\n")
+        if first:
+            line.append(Span(first, style))
+        for other in others:
+            yield line or [Span("", style)]
+            line = [Span(other, style)] if other else []
+    yield line

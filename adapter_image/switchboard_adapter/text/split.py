@@ -6,13 +6,12 @@ from itertools import accumulate, groupby
 
 import regex
 
-from switchboard_adapter.text.spans import VISIBLE, Span, Style, is_blank, merged, text_of
+from switchboard_adapter.text.spans import GRAPHEME, VISIBLE, Span, Style, is_blank, merged, text_of
 
 Fits = Callable[[Sequence[Span]], bool]
 
 _FIRST_PROBE = 256
 _BLANK_LINE = regex.compile(r"\n\n")
-_GRAPHEME = regex.compile(r"\X")
 _LAST_SPACE = regex.compile(r"[ \t\u3000](?!\p{M})", regex.REVERSE)
 _PROSE_GAP = regex.compile(r"\s*\n|[ \t\u3000]+")
 
@@ -109,7 +108,7 @@ class _Reply:
         yield start + window.rfind("\n")
         if space := _LAST_SPACE.search(window):
             yield start + space.start()
-        yield reach + 1 - len(_GRAPHEME.findall(window)[-1])
+        yield reach + 1 - len(GRAPHEME.findall(window)[-1])
 
     def _paragraph_breaks(self) -> Iterator[int]:
         """A fence is one paragraph, whatever it holds, so it is cut only if it is too long."""

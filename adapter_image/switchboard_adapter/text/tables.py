@@ -7,7 +7,7 @@ import regex
 from markdown_it.token import Token
 
 from switchboard_adapter.text.inline import inline_spans
-from switchboard_adapter.text.spans import VISIBLE, Style, plain_text
+from switchboard_adapter.text.spans import GRAPHEME, VISIBLE, Style, plain_text
 
 # A longer cell overflows its column, so that one essay does not pad every other row.
 _MAX_COLUMN_WIDTH = 60
@@ -16,7 +16,6 @@ _MAX_COLUMN_WIDTH = 60
 _MAX_GROWTH = 8
 _FREE_PADDING = 1000
 
-_GRAPHEME = regex.compile(r"\X")
 _WIDE = regex.compile(r"[\p{ea=Wide}\p{ea=Fullwidth}\p{Emoji_Presentation}\uFE0F]")
 
 
@@ -60,5 +59,5 @@ def _width(text: str) -> int:
     """Columns taken in a monospace font."""
     return sum(
         2 if _WIDE.search(grapheme) else bool(VISIBLE.search(grapheme) or grapheme.isspace())
-        for grapheme in _GRAPHEME.findall(text)
+        for grapheme in GRAPHEME.findall(text)
     )

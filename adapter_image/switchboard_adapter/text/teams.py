@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from switchboard_adapter.text.chunks import Chunk
 from switchboard_adapter.text.inline import inline_spans
 from switchboard_adapter.text.plain import utf16_units
-from switchboard_adapter.text.spans import Span, Style, merged, plain_text, text_of
+from switchboard_adapter.text.spans import BARE_URL, Span, Style, lines, merged, plain_text, text_of
 
 _GAP = "\N{ZERO WIDTH SPACE}"
 """Neither space nor punctuation, so a mark beside it always counts."""
@@ -22,7 +22,6 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _SPECIAL = regex.compile(r"[\\*_~`|\[\]\#] | !$", regex.X)
 _BLOCK_MARK = regex.compile(r"^[-+=] | (?<=^\d+)[.)]", regex.X)
 _INDENT = regex.compile(r"^\s+")
-_URL = regex.compile(r"(https?://(?:\([^\s<>()]*\)|[^\s<>()])+(?<![.,:;!?\"'\]]))")
 _SPECIAL_IN_A_TARGET = regex.compile(r"[\\()<>`]|&(?=\#?\w+;)")
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
@@ -58,20 +57,6 @@ def read_back(markup: str) -> list[Span]:
     return spans[1:]
 
 
-def lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
-    """A blank line is one empty span, which still says whether it is quoted."""
-    line: list[Span] = []
-    for text, style in spans:
-        first, *others = text.split("\n")
-        if first:
-            line.append(Span(first, style))
-        for other in others:
-            yield line or [Span("", style)]
-            line = [Span(other, style)] if other else []
-    if line:
-        yield line
-
-
 def _write(spans: Sequence[Span]) -> str:
     runs = groupby(merged(spans), lambda span: span.style.fence)
     blocks = (
@@ -86,7 +71,7 @@ def _fence(span: Span) -> str:
 
 
 def _prose(spans: Iterable[Span]) -> Iterator[str]:
-    for quoted, run in groupby(lines(spans), lambda line: line[0].style.quote):
+    for quoted, run in groupby(filter(None, lines(spans)), lambda line: line[0].style.quote):
         lead = "> " * quoted
         written = groupby(map(_line, run), bool)
         # Teams joins lines that do not end in two spaces.
@@ -110,7 +95,7 @@ def _pieces(span: Span) -> Iterator[Span]:
     """A mark must touch a word, so white space stands apart. A bare URL becomes a link, since
     Teams would take an escape within it for part of the address."""
     text, style = span
-    parts = [text] if style.code or style.link else _URL.split(text)
+    parts = [text] if style.code or style.link else BARE_URL.split(text)
     for index, part in enumerate(parts):
         words = part if style.code else part.strip()
         cut = part.partition(words) if words else (part,)

@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import regex
-
 from switchboard_adapter.contract.messages import Button, Destination
 from switchboard_adapter.contract.platforms.whatsapp_cloud import USER_ID
 from switchboard_adapter.runtime.failures import SendRefused
 from switchboard_adapter.runtime.provider import Content
 from switchboard_adapter.text.plain import utf16_units
+from switchboard_adapter.text.spans import GRAPHEME
 
 MAX_LENGTH_WITH_BUTTONS = 1024
 MAX_REPLY_BUTTONS = 3
@@ -23,7 +22,6 @@ OPEN_LIST = "Choose"
 Json = dict[str, Any]
 
 _PRODUCT = {"messaging_product": "whatsapp"}
-_GRAPHEME = regex.compile(r"\X")
 _MARK = re.compile("[*_~`]")
 
 
@@ -88,7 +86,7 @@ def _cut(label: str, limit: int) -> str:
     if utf16_units(label) <= limit:
         return label
     kept = ""
-    for grapheme in _GRAPHEME.findall(label):
+    for grapheme in GRAPHEME.findall(label):
         if utf16_units(kept + grapheme) >= limit:
             break
         kept += grapheme
