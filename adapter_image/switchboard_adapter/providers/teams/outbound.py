@@ -10,6 +10,7 @@ from microsoft_teams.cards import ActionSet, AdaptiveCard, ExecuteAction, RichTe
 from switchboard_adapter.contract.messages import Button, Destination
 from switchboard_adapter.runtime.failures import SendRefused
 from switchboard_adapter.runtime.provider import Content, File
+from switchboard_adapter.text.labels import shortened
 from switchboard_adapter.text.spans import Span, Style, is_blank, lines, plain_text
 from switchboard_adapter.text.teams import TeamsMarkdown, read_back
 
@@ -77,6 +78,5 @@ def _rows(buttons: Sequence[Button]) -> Iterator[ActionSet]:
 
 
 def _action(button: Button) -> ExecuteAction:
-    label = button.label
-    title = label if len(label) <= MAX_LABEL_LENGTH else f"{label[: MAX_LABEL_LENGTH - 1]}…"
+    title = shortened(button.label, MAX_LABEL_LENGTH)
     return ExecuteAction(title=title, verb="answer", data={"button": button.data})

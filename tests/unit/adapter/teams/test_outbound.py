@@ -84,6 +84,13 @@ async def test_a_card_shows_a_command_and_a_links_target_exactly(bot, chat, to):
     assert chat.sent[0].versions[0].text == shown
 
 
+async def test_long_options_that_differ_only_at_the_end_can_be_told_apart(bot, chat, to):
+    buttons = tuple(Button(label=f"{'deploy ' * 20}to {it}", data=it) for it in ("eu", "us"))
+    await bot.connection.send(to, Content("Where?", buttons=buttons))
+    titles = [action["title"] for action in chat.sent[0].versions[0].actions]
+    assert [(len(title), title[-5:]) for title in titles] == [(100, "to eu"), (100, "to us")]
+
+
 async def test_the_fullest_card_is_within_teams_limit(bot, chat, to):
     buttons = (Button(label="😀" * 1024, data="d" * 64),) * 25
     fence = "```\n" + ('"' * 38 + "\n") * 400 + "```"
