@@ -52,7 +52,7 @@ lint: install ## Check style, import contracts, workflows, generated files and t
 	@diff -u requirements.lock .tools/fresh.lock || { echo "The lock is stale: run make lock"; exit 1; }
 
 types: install ## Check types
-	$(VENV)/mypy -p switchboard -p switchboard_adapter -p hack
+	$(VENV)/mypy -p switchboard -p switchboard_adapter -p hack -p demo
 	$(VENV)/mypy examples/custom
 
 unit: install ## Run the unit tests
@@ -123,7 +123,7 @@ release: install ## Publish the images and the chart to REGISTRY, as the release
 	$(VENV)/python -m hack.release publish '$(REGISTRY)' '$(TAG)'
 
 demo: install ## Walk a Channel through its phases
-	$(VENV)/python -m hack.demo
+	$(VENV)/python -m demo
 
 clean: ## Remove all that make made: the cluster, images, programs and .venv/
 	if [ -e .tools/.installed ]; then $(MAKE) cluster-down && $(VENV)/python -m hack.images remove; fi

@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 
-from hack.demo import stages, story
+from demo import stages, story
 from hack.paths import ROOT
 from tests.emulators.telegram import Person, TelegramEmulator
 from tests.support.waiting import eventually
@@ -14,7 +14,7 @@ from tests.support.waiting import eventually
 
 def demo(stage):
     env = {**os.environ, "DEMO": stage, "TELEGRAM_BOT_TOKEN": ""}
-    command = (sys.executable, "-m", "hack.demo")
+    command = (sys.executable, "-m", "demo")
     return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
 
 

@@ -5,9 +5,9 @@ import os
 import sys
 from contextlib import AbstractAsyncContextManager
 
+from demo import stages, story
+from demo.choice import choose_cluster
 from hack.cluster import NAMESPACE, RELEASE, Cluster, entered
-from hack.demo import stages, story
-from hack.demo.choice import choose_cluster
 from hack.paths import BIN
 from hack.shell import ToolError, exit_on_error, say
 from switchboard_adapter.contract.platforms.telegram import TelegramSettings
@@ -18,7 +18,7 @@ AFTER_CLUSTER = f"""Done. The cluster is still running. Look around:
     {KUBECTL} describe channel {stages.CHANNEL}
     make cluster-down    deletes the cluster, and make clean all the rest
 To open the console, and chat with the Agent, follow the link that this prints:
-    .venv/bin/python -m hack.demo.console"""
+    .venv/bin/python -m demo.console"""
 AFTER_RUN = """Done, and nothing is left running. Look around:
     PATH="$PWD/.tools/bin:$PATH" .venv/bin/switchboard run
 While that runs, add a bot of your own and open the console from another terminal:
@@ -62,7 +62,7 @@ def main() -> int:
     if cluster:
         prepare(cluster)
         # Once more, on the cluster's network, where its pods can reach the emulators.
-        return cluster.run(sys.executable, "-m", "hack.demo")
+        return cluster.run(sys.executable, "-m", "demo")
     asyncio.run(play(stages.without_cluster(), token))
     say(AFTER_RUN)
     return 0

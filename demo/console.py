@@ -13,8 +13,8 @@ from contextlib import closing, suppress
 from functools import partial
 from urllib.parse import urlsplit
 
+from demo.stages import NAMESPACE
 from hack.cluster import choose, entered
-from hack.demo.stages import NAMESPACE
 from hack.shell import exit_on_error
 
 HOST = "127.0.0.1"
@@ -58,7 +58,7 @@ def main() -> int:
         return asyncio.run(serve(socket.socket(fileno=STANDARD_INPUT)))
     with socket.create_server((HOST, 0)) as listener:
         os.dup2(listener.fileno(), STANDARD_INPUT)  # The one descriptor that is handed on.
-        return choose().run(sys.executable, "-m", "hack.demo.console")
+        return choose().run(sys.executable, "-m", "demo.console")
 
 
 if __name__ == "__main__":

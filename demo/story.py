@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from hack.demo.stages import Stage
+from demo.stages import Stage
 from hack.shell import say
 from tests.emulators.agent import FakeAgent
 from tests.emulators.telegram import Bot, Chat, Person, TelegramEmulator
