@@ -82,7 +82,8 @@ def _default(field: crd.Schema, *, required: bool) -> str:
         return "required"
     if "default" not in field or "properties" in field:
         return ""
-    return f"`{json.dumps(field['default']).strip(chr(34))}`"
+    written = json.dumps(field["default"])
+    return "`" + (written.strip('"') or written) + "`"
 
 
 def main() -> None:

@@ -25,7 +25,6 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m hack.cluster", description=__doc__)
     actions = parser.add_subparsers(dest="action", required=True)
     actions.add_parser("up", help="start it, load fresh images and install the chart")
-    actions.add_parser("warm", help="build its images ahead of time, and start nothing")
     actions.add_parser("down", help="delete it")
     for name, purpose in {
         "exec": "run a command against the running cluster",
@@ -44,9 +43,6 @@ def main() -> int:
             choose().down()
         return 0
     cluster = choose()
-    if given.action == "warm":
-        cluster.warm()
-        return 0
     if given.action == "up":
         cluster.up()
         cluster.install()

@@ -78,11 +78,6 @@ class Cluster(ABC):
     def _on_network(self, command: Sequence[Argument]) -> Sequence[Argument]:
         """Wrap a command so that it can reach the API server, and pods can reach it."""
 
-    def warm(self) -> None:
-        """Do the slow part of `up` ahead of time. It starts nothing."""
-        self._prepare()
-        self._build()
-
     def up(self) -> None:
         """Start the cluster unless it is running, then give it images of the current source."""
         self._prepare()
