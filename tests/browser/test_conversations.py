@@ -75,6 +75,15 @@ async def test_a_long_transcript_pages_back_and_holds_the_readers_place(world, c
     await expect(earlier).to_be_hidden()
 
 
+async def test_a_watch_that_names_only_a_sender_has_a_title(world, console):
+    await world.connect()
+    await world.tool("await_signal", addresses=["sms:72975"])
+    page = await console("waiting")
+    watch = page.get_by_role("listitem")
+    await expect(watch.get_by_role("strong")).to_have_text("Any message")
+    await expect(watch).to_contain_text("from sms:72975")
+
+
 async def test_a_channels_prompt_is_answered_and_a_watch_cancelled(world, console):
     line = await world.connect()
     world.asks({"id": "where", "kind": "choice", "text": "Where?", "options": ["eu", "us"]})

@@ -7,7 +7,7 @@ import { BUILT_IN } from "../core/workspace.js";
 import { submitting } from "../parts/actions.js";
 import { ask } from "../parts/dialog.js";
 import { backLink, badge, heading, pill } from "../parts/layout.js";
-import { empty, loaded, showMore } from "../parts/states.js";
+import { empty, listed } from "../parts/states.js";
 import { Thread } from "../parts/thread.js";
 import { transcript } from "../parts/transcript.js";
 import { dotted, relative } from "../parts/words.js";
@@ -55,10 +55,6 @@ export function conversationsSection(workspace, signal, { query }) {
 
   return (pageSignal, { name }) => {
     const pane = name && conversationPane(workspace, pageSignal, name, listing, filter);
-    const groups = ({ items }) => [
-      items.length ? bySpace(items, name, filter) : none(filter),
-      showMore(listing),
-    ];
     return () =>
       h(
         "div.split",
@@ -68,7 +64,7 @@ export function conversationsSection(workspace, signal, { query }) {
           { "aria-label": "Conversations" },
           h("h1", "Conversations"),
           filters(),
-          loaded(listing, groups),
+          listed(listing, none(filter), (items) => bySpace(items, name, filter)),
         ),
         pane ? pane() : h("div.pane.centered", unchosen),
       );

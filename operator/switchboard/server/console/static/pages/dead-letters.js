@@ -3,7 +3,7 @@ import { href } from "../core/router.js";
 import { Listing } from "../core/source.js";
 import { action } from "../parts/actions.js";
 import { heading } from "../parts/layout.js";
-import { empty, loaded, showMore } from "../parts/states.js";
+import { empty, listed } from "../parts/states.js";
 import { toast } from "../parts/toasts.js";
 import { count, dotted, relative, sentence } from "../parts/words.js";
 
@@ -46,6 +46,6 @@ export function deadLettersPage({ api, may, letters }, signal) {
     h(
       "div.page",
       heading("Dead letters", "Replies that a platform refused. Mend the cause, then replay them."),
-      loaded(listing, ({ items }) => [items.length ? h("ul.rows", items.map(row)) : none, showMore(listing)]),
+      listed(listing, none, (items) => h("ul.rows", items.map(row))),
     );
 }

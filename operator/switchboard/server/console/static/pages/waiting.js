@@ -7,7 +7,7 @@ import { ask } from "../parts/dialog.js";
 import { heading } from "../parts/layout.js";
 import { renderer } from "../parts/markdown.js";
 import { promptCard } from "../parts/prompt.js";
-import { empty, loaded, showMore } from "../parts/states.js";
+import { empty, listed } from "../parts/states.js";
 import { count, dotted, relative } from "../parts/words.js";
 
 const POLL_MS = 3000;
@@ -49,7 +49,7 @@ function promptList(workspace, signal) {
     "No open prompts",
     h("p", "When an Agent asks for an approval, a choice or a credential, you can answer here."),
   );
-  return () => loaded(listing, ({ items }) => [items.length ? items.map(one) : none, showMore(listing)]);
+  return () => listed(listing, none, (items) => items.map(one));
 }
 
 function watchList({ api, may }, signal) {
@@ -82,8 +82,7 @@ function watchList({ api, may }, signal) {
     "No open watches",
     h("p", "An Agent opens one with ", h("code", "await_signal"), ", as for a verification code."),
   );
-  const list = ({ items }) => [items.length ? h("ul.rows", items.map(row)) : none, showMore(listing)];
-  return () => loaded(listing, list);
+  return () => listed(listing, none, (items) => h("ul.rows", items.map(row)));
 }
 
 function describe({ agent, space, spec, matchCount, expiresAt }) {
@@ -97,5 +96,6 @@ function describe({ agent, space, spec, matchCount, expiresAt }) {
     spec.continuous && count(matchCount, "match", "matches"),
     ["expires ", relative(expiresAt)],
   );
-  return [h("strong", { dir: "auto" }, spec.instructions || spec.tags.join(", ")), h("p.faint", about)];
+  const wanted = spec.instructions || spec.tags.join(", ") || "Any message";
+  return [h("strong", { dir: "auto" }, wanted), h("p.faint", about)];
 }

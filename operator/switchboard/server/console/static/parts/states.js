@@ -43,3 +43,8 @@ export function loaded(source, view) {
 export function showMore(listing, label = "Show more") {
   return listing.data.hasMore && h("div.more", action(listing, label, listing.extend));
 }
+
+/** `view` of a Listing's items, or `none`, and then the way to more. */
+export function listed(listing, none, view) {
+  return loaded(listing, ({ items }) => [items.length ? view(items) : none, showMore(listing)]);
+}
