@@ -9,10 +9,12 @@ import pytest
 from aiohttp import web
 
 from switchboard.dispatcher import janitor
+from switchboard.dispatcher.files import departures
 from switchboard.domain.attachments import MAX_FILES
 from switchboard.resources.channel import Channel
 from switchboard.store import dead_letters
 from switchboard.store.database import transaction
+from switchboard.store.enclosures import Enclosed
 from switchboard_adapter.contract.files import MAX_FILE_BYTES, PIECE_BYTES
 from switchboard_adapter.contract.frames import Read
 from switchboard_adapter.contract.platforms.telegram import DECLARATION
@@ -264,3 +266,9 @@ async def test_without_a_public_url_there_is_a_notice_in_place_of_a_link(line, a
     await line.settled()
     assert "a.txt could not be sent: this installation has no public URL" in line.alice.texts[1]
     assert not linked
+
+
+async def test_a_file_that_outlasts_the_public_url_gets_no_link_without_a_host(rig):
+    context = (await rig.replica(public_url=None)).dispatcher.context
+    waiting = Enclosed(1, 1, "a.txt", "text/plain", 5, token="from-before")
+    assert departures.enclosure(context, waiting).url is None

@@ -62,6 +62,18 @@ async def test_delete_space_takes_the_space_once_no_other_channel_uses_it(rig, c
     assert await texts(rig) == ["elsewhere", "re: elsewhere", "re: telegram", "telegram"]
 
 
+async def test_delete_space_spares_a_space_whose_other_channel_may_yet_be_restored(rig, connect):
+    line = await connect(deletionPolicy="DeleteSpace")
+    line.alice.write("hello")
+    await line.settled()
+    await rig.database.query(
+        "INSERT INTO channels (namespace, name, uid, own_space, missing_since)"
+        " VALUES ('default', 'absent', 'its-uid', 'default', now())"
+    )
+    await deleted(rig, line)
+    assert await texts(rig) == ["hello", "re: hello"]
+
+
 async def test_delete_space_applies_to_a_deletion_that_nobody_saw(rig, connect):
     line = await connect(deletionPolicy="DeleteSpace")
     line.alice.write("hello")
