@@ -8,14 +8,13 @@ from functools import partial
 from switchboard.dispatcher import calls, commands, prompts
 from switchboard.dispatcher.context import Context
 from switchboard.dispatcher.files import arrivals
-from switchboard.dispatcher.speech import say
 from switchboard.domain import intents
 from switchboard.domain.admission import Discard
 from switchboard.domain.intents import Command, Objection, Pick
 from switchboard.domain.limits import Meter, limit_notice
 from switchboard.domain.messages import Admitted, Kind, Outgoing, Stored
 from switchboard.domain.prompt_forms import pressed
-from switchboard.store import messages
+from switchboard.store import messages, outbox
 from switchboard.store import prompts as stored_prompts
 from switchboard.store.database import Transaction
 
@@ -81,7 +80,7 @@ class Intake:
         if new := await self._store_alone(message.as_control()):
             answered = prompts.answer(self.context, self.tx, pick.asked, pick.value, message.author)
             if not await answered:
-                await say(self.tx, self._notice(new, Objection.CLOSED))
+                await outbox.post(self.tx, self._notice(new, Objection.CLOSED))
 
     async def _object(self, message: Admitted, objection: Objection) -> None:
         self._keep(message.as_control(objection))
@@ -99,7 +98,7 @@ class Intake:
             notice, replaces = await commands.obey(
                 self.context, self.tx, command, new.conversation, message.person
             )
-            await say(self.tx, self._notice(new, notice, replaces))
+            await outbox.post(self.tx, self._notice(new, notice, replaces))
 
     async def _joins_album(self, message: Admitted) -> bool:
         if not (album := arrivals.in_album(message)):
@@ -130,7 +129,7 @@ class Intake:
         new = await messages.admit(self.tx, self.channel_id, self.space, batch)
         await arrivals.want(self.tx, new)
         notices = (self._notice(each, each.message.notice) for each in new if each.message.notice)
-        await say(self.tx, *notices)
+        await outbox.post(self.tx, *notices)
         self.stored += new
         return new
 

@@ -5,11 +5,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from switchboard.dispatcher.context import Context
-from switchboard.dispatcher.speech import say
 from switchboard.domain.messages import Outgoing
 from switchboard.domain.turns import Binding, Turn
 from switchboard.resources.channel import Progress
-from switchboard.store import activity, turns
+from switchboard.store import activity, outbox, turns
 from switchboard.store.database import DATABASE_TROUBLE
 from switchboard_adapter.contract.frames import Purpose
 from switchboard_adapter.contract.model import MAX_TEXT_LENGTH, storable
@@ -75,7 +74,7 @@ class ProgressReporter:
             clear, _ = await turns.lock_placeholder(tx, self._turn)
             if not clear:
                 return
-            await say(tx, self._outgoing(Purpose.DRAFT, text))
+            await outbox.post(tx, self._outgoing(Purpose.DRAFT, text))
         self._shown = text
 
     async def _note(self) -> None:
@@ -89,7 +88,7 @@ class ProgressReporter:
         async with self._context.changing(self._turn.channel_id) as tx:
             clear, _ = await turns.lock_placeholder(tx, self._turn)
             if clear:
-                await say(tx, self._outgoing(Purpose.TYPING))
+                await outbox.post(tx, self._outgoing(Purpose.TYPING))
 
     async def _draft(self) -> None:
         text = storable(self._text[:MAX_DRAFT_LENGTH]).strip() or THINKING
@@ -101,10 +100,10 @@ class ProgressReporter:
                 return
             if placeholder is None:
                 text = THINKING
-                (said,) = await say(tx, self._outgoing(Purpose.PLACEHOLDER, text))
+                (said,) = await outbox.post(tx, self._outgoing(Purpose.PLACEHOLDER, text))
                 await turns.set_placeholder(tx, self._turn, said.delivery_id)
             else:
-                await say(tx, self._outgoing(Purpose.DRAFT, text, placeholder))
+                await outbox.post(tx, self._outgoing(Purpose.DRAFT, text, placeholder))
         self._shown = text
 
     def _outgoing(self, purpose: Purpose, text: str = "", replaces: int | None = None) -> Outgoing:

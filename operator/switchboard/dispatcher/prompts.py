@@ -7,7 +7,6 @@ from uuid import UUID, uuid4
 
 from switchboard.dispatcher.context import Context
 from switchboard.dispatcher.credential_links import lacks_page, with_page
-from switchboard.dispatcher.speech import say
 from switchboard.domain import prompt_forms as forms
 from switchboard.domain.messages import Author, Kind, Outgoing
 from switchboard.domain.policy import Person
@@ -75,7 +74,7 @@ async def _put(
         question = replace(question, shown=forms.in_words(prompt))
     else:
         question = replace(question, to=None)  # It waits for `_ask_next`.
-    said, *link = await say(tx, question, *([apart] if apart else []))
+    said, *link = await outbox.post(tx, question, *([apart] if apart else []))
     await prompts.add(
         tx,
         prompt_id,
@@ -113,7 +112,7 @@ async def _ask_next(context: Context, tx: Transaction, conversation: UUID) -> No
             to=paused.to if paused else asked.destination,
             shown=forms.in_words(asked.prompt, on_call=on_call),
         )
-        (said,) = await outbox.post(tx, [question], filed_as=message_id)
+        (said,) = await outbox.post(tx, question, filed_as=message_id)
         await prompts.set_delivery(tx, asked.id, said.delivery_id)
 
 
@@ -175,5 +174,5 @@ async def _close(
             replaces=asked.delivery_id,
             text=forms.closed(asked.prompt, state, value, (by.name or by.address) if by else None),
         )
-        await say(tx, correction)
+        await outbox.post(tx, correction)
     return True

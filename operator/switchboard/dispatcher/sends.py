@@ -6,7 +6,6 @@ from pydantic import Field
 
 from switchboard.agents.protocol import ToolRefused
 from switchboard.dispatcher.context import Context
-from switchboard.dispatcher.speech import say
 from switchboard.domain.messages import Kind, Outgoing, Place, direct_place
 from switchboard.domain.pairing import own_addresses
 from switchboard.resources.channel import Channel
@@ -100,7 +99,7 @@ async def _file(
             text=text,
             once=once,
         )
-        (said,) = await say(tx, message)
+        (said,) = await outbox.post(tx, message)
     return SendResult(queued=True, id=said.message_id, session=session)
 
 

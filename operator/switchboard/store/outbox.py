@@ -1,6 +1,5 @@
 """Deliveries on their way out."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -48,13 +47,13 @@ class Said(NamedTuple):
     delivery_id: int | None
 
 
-async def post(
-    tx: Transaction, batch: Sequence[Outgoing], *, filed_as: int | None = None
-) -> list[Said]:
+async def post(tx: Transaction, *batch: Outgoing, filed_as: int | None = None) -> list[Said]:
     """Files each that has a kind in the transcript, and queues each that has somewhere to go.
 
     `filed_as` is the message of those that are in the transcript already.
     """
+    if not batch:
+        return []
     rows = await tx.fetch(
         f"""
         WITH outgoing AS (

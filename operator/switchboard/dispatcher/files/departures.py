@@ -6,12 +6,11 @@ from datetime import timedelta
 from urllib.parse import quote
 
 from switchboard.dispatcher.context import Context
-from switchboard.dispatcher.speech import say
 from switchboard.domain.attachments import Missing, Parcel
 from switchboard.domain.messages import Kind, Outgoing
 from switchboard.domain.naming import public_link
 from switchboard.domain.turns import Ending
-from switchboard.store import enclosures
+from switchboard.store import enclosures, outbox
 from switchboard.store.database import Transaction
 from switchboard.store.enclosures import Enclosed
 from switchboard_adapter.contract.frames import Enclosure
@@ -39,12 +38,12 @@ async def post(context: Context, tx: Transaction, ending: Ending) -> None:
         answers=turn.message_id,
     )
     for file in parcel.files:
-        (said,) = await say(tx, replace(here, kind=Kind.TEXT, text=f"[file: {file.name}]"))
+        (said,) = await outbox.post(tx, replace(here, kind=Kind.TEXT, text=f"[file: {file.name}]"))
         if said.delivery_id:
             token = secrets.token_urlsafe(32) if by_link else None
             await enclosures.add(tx, said.delivery_id, file, token)
     if parcel.missing:
-        await say(tx, replace(here, kind=Kind.CONTROL, text=parcel.notice))
+        await outbox.post(tx, replace(here, kind=Kind.CONTROL, text=parcel.notice))
 
 
 def enclosure(context: Context, file: Enclosed) -> Enclosure:
