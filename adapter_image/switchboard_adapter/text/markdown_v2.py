@@ -53,7 +53,8 @@ class MarkdownV2:
 
 
 def _plain(spans: Sequence[Span]) -> str:
-    return _MENTION.sub(lambda mention: _disarmed(mention.group()), plain_text(spans))
+    text = plain_text(spans)
+    return _MENTION.sub(lambda mention: _disarmed(mention.group()), text) if "@" in text else text
 
 
 def _disarmed(mention: str) -> str:
@@ -77,7 +78,8 @@ def _sendable(spans: Sequence[Span]) -> list[Span]:
 
 def _cut_at_mentions(spans: Sequence[Span]) -> Iterator[tuple[Span, bool]]:
     """Mentions are sought in the whole text, as one may cross spans: `@**name**`."""
-    mentions = _MENTION.finditer(text_of(spans))
+    whole = text_of(spans)
+    mentions = _MENTION.finditer(whole) if "@" in whole else ()
     edges = [edge for mention in mentions for edge in mention.span()][::-1]
     offset, is_mention = 0, False
     for text, style in spans:
