@@ -14,7 +14,7 @@ from switchboard_adapter.contract.launch import DRAIN_SECONDS
 from switchboard_adapter.runtime.credentials import Credentials, Unusable, digest
 from switchboard_adapter.runtime.delivery import Means
 from switchboard_adapter.runtime.downloads import Downloads
-from switchboard_adapter.runtime.link import Dial, Link
+from switchboard_adapter.runtime.link import Dialer, Link
 from switchboard_adapter.runtime.metrics import Metrics
 from switchboard_adapter.runtime.outlet import Outlet
 from switchboard_adapter.runtime.provider import Provider
@@ -40,7 +40,7 @@ class Adapter:
         revision: str,
         image: str = "",
         credentials: Callable[[], Credentials | Unusable],
-        dial: Dial,
+        dial: Dialer,
         webhook: Webhook | None = None,
         now: Callable[[], datetime] = _utc_now,
         chance: Callable[[], float] = random.random,

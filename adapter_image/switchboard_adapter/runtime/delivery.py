@@ -212,9 +212,9 @@ class Delivery:
     async def _try(self, operation: Operation) -> Failure | None:
         sends, sender = self._means.metrics.sends, self._deliver.account
         try:
-            async with self._means.outlet.turn(wait=self._patient, sender=sender) as line:
+            async with self._means.outlet.turn(wait=self._patient, sender=sender) as performer:
                 self._settled.clear()
-                self._message_id = await line.perform(operation)
+                self._message_id = await performer.perform(operation)
         except Failure as failure:
             outcome = _OUTCOMES.get(type(failure), SendOutcome.NOT_SENT)
             log.debug("delivery %d, chunk %d: %s", self._deliver.id, self._chunks_sent, outcome)

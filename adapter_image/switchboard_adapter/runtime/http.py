@@ -1,7 +1,9 @@
 """How every provider calls over HTTP, and what it can say about a call that failed."""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import aiohttp
@@ -75,9 +77,14 @@ def network_errors() -> Iterator[None]:
 
 
 def stated_wait(headers: Mapping[str, str], otherwise: float = 0) -> float:
-    """The seconds in Retry-After."""
+    """The seconds that Retry-After asks for, as a number or as a date."""
     wait = headers.get("Retry-After", "")
-    return float(wait) if wait.isdecimal() else otherwise
+    if wait.isdecimal():
+        return float(wait)
+    try:
+        return max(parsedate_to_datetime(wait).timestamp() - time.time(), otherwise)
+    except (ValueError, OverflowError):
+        return otherwise
 
 
 async def read_body(reply: aiohttp.ClientResponse, too_long: type[Exception]) -> bytes:

@@ -32,7 +32,7 @@ WELCOME_SECONDS = 10
 STABLE_SECONDS = 5
 """A link that breaks sooner does not reset the backoff."""
 
-Dial = Callable[[], AbstractAsyncContextManager[Wire]]
+Dialer = Callable[[], AbstractAsyncContextManager[Wire]]
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Link:
     def __init__(
         self,
         *,
-        dial: Dial,
+        dial: Dialer,
         revision: str,
         requests: Requests,
         listener: Listener,

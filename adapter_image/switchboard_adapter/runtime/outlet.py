@@ -11,20 +11,20 @@ from switchboard_adapter.runtime.operations import Operation
 MAX_CONCURRENT_SENDS = 64
 
 
-class Line(Protocol):
+class Performer(Protocol):
     async def perform(self, operation: Operation) -> str | None: ...
 
 
 class Outlet:
     def __init__(self) -> None:
-        self._open: tuple[Line, str] | None = None
+        self._open: tuple[Performer, str] | None = None
         self._opened = asyncio.Event()
         self._slots = asyncio.Semaphore(MAX_CONCURRENT_SENDS)
         # By account, because a rate limit outlasts a connection and does not follow a new bot.
         self._paused_until: dict[str, float] = {}
 
-    def connect(self, line: Line, account: str) -> None:
-        self._open = line, account
+    def connect(self, performer: Performer, account: str) -> None:
+        self._open = performer, account
         # Wakes those who are waiting, so that they look again.
         self._opened.set()
         self._opened.clear()
@@ -33,29 +33,29 @@ class Outlet:
         self._open = None
 
     @asynccontextmanager
-    async def turn(self, *, wait: bool, sender: str | None = None) -> AsyncIterator[Line]:
+    async def turn(self, *, wait: bool, sender: str | None = None) -> AsyncIterator[Performer]:
         """Waits until one send is allowed. A rate limit that it meets then binds every other."""
         if not wait and (self._slots.locked() or not self._usable()):
             raise NotSent("the platform is disconnected, busy or has asked for a pause")
         async with self._slots:
-            line, account = await self._wait()
+            performer, account = await self._wait()
             if sender not in (None, account):
                 raise SendRefused("the Channel moved to another account")
             try:
-                yield line
+                yield performer
             except RateLimited as limit:
                 until = asyncio.get_running_loop().time() + limit.retry_after
                 self._paused_until[account] = max(until, self._paused_until.get(account, until))
                 raise
 
-    async def _wait(self) -> tuple[Line, str]:
+    async def _wait(self) -> tuple[Performer, str]:
         while not (usable := self._usable()):
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(self._pause_end()):
                     await self._opened.wait()
         return usable
 
-    def _usable(self) -> tuple[Line, str] | None:
+    def _usable(self) -> tuple[Performer, str] | None:
         until = self._pause_end()
         return self._open if until is None or until <= asyncio.get_running_loop().time() else None
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from telegram import MessageEntity, User
 
-from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
+from switchboard_adapter.providers.shared.describing import after_notes, note
 from switchboard_adapter.providers.telegram.updates import Entity, Written
 
 # The first match wins: an animation is also a document, and a venue is also a location.
@@ -47,8 +47,7 @@ def content(message: Written, *, without: User | None = None) -> str | None:
     if not text and not attachment:
         return None
     edits = [*_link_targets(entities), *(_mentions(text, entities, without) if without else ())]
-    parts = (attachment, _apply(text, edits).strip() if edits else text)
-    return " ".join(filter(None, parts))[:MAX_TEXT_LENGTH]
+    return after_notes([attachment], _apply(text, edits).strip() if edits else text)
 
 
 def mentions(message: Written, user: User) -> bool:
@@ -65,9 +64,7 @@ def _attachment(message: Written) -> str | None:
     extras = message.extras
     for field, (name, details) in _ATTACHMENTS.items():
         if (attachment := extras.get(field)) is not None:
-            values = (attachment.get(detail) for detail in details)
-            known = ", ".join(str(value) for value in values if value is not None)
-            return f"[{name}: {known}]" if known else f"[{name}]"
+            return note(name, *(attachment.get(detail) for detail in details))
     return None
 
 

@@ -9,7 +9,7 @@ import aiohttp
 from telegram.error import BadRequest, NetworkError, RetryAfter, TelegramError
 from telegram.request import BaseRequest, RequestData
 
-from switchboard_adapter.runtime.http import new_session, read_body, why_unreachable
+from switchboard_adapter.runtime.http import new_session, read_body, stated_wait, why_unreachable
 
 DEFAULT_WAIT_SECONDS = 5
 
@@ -94,8 +94,7 @@ def _payload(data: RequestData) -> aiohttp.FormData | aiohttp.JsonPayload:
 
 def _download_error(reply: aiohttp.ClientResponse) -> TelegramError:
     if reply.status == HTTPStatus.TOO_MANY_REQUESTS:
-        wait = reply.headers.get("Retry-After", "")
-        return RetryAfter(int(wait) if wait.isdecimal() else DEFAULT_WAIT_SECONDS)
+        return RetryAfter(int(stated_wait(reply.headers, DEFAULT_WAIT_SECONDS)))
     if reply.status == HTTPStatus.NOT_FOUND:
         return BadRequest("the file is gone")
     return NetworkError(f"HTTP {reply.status}")

@@ -4,8 +4,6 @@ The URL may hold a secret and an answer may quote the reply, so no error here ha
 """
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
 import aiohttp
@@ -17,7 +15,7 @@ from switchboard_adapter.runtime.failures import (
     RateLimited,
     SendRefused,
 )
-from switchboard_adapter.runtime.http import new_session, why_unreachable
+from switchboard_adapter.runtime.http import new_session, stated_wait, why_unreachable
 
 MIN_WAIT_SECONDS = 2
 """After a 429, whatever Retry-After says or fails to say."""
@@ -44,7 +42,7 @@ class Transport:
             async with self._session.post(
                 self._url, data=body, headers=headers, allow_redirects=False
             ) as answer:
-                failure = _failure(answer.status, answer.headers.get("Retry-After", ""))
+                failure = _failure(answer.status, stated_wait(answer.headers))
         except (aiohttp.ClientError, OSError) as error:
             if why := why_unreachable(error):
                 raise NotSent(f"cannot reach replyUrl: {why}") from None
@@ -56,23 +54,14 @@ class Transport:
         await self._session.close()
 
 
-def _failure(status: int, retry_after: str) -> Failure | None:
+def _failure(status: int, retry_after: float) -> Failure | None:
     answered = f"replyUrl answered with HTTP {status}"
     if HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
         return None
     if status == HTTPStatus.TOO_MANY_REQUESTS:
-        return RateLimited(answered, retry_after=max(_seconds(retry_after), MIN_WAIT_SECONDS))
+        return RateLimited(answered, retry_after=max(retry_after, MIN_WAIT_SECONDS))
     if status in _PASSING or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         return NotSent(answered)
     if status < HTTPStatus.BAD_REQUEST:
         return SendRefused(f"{answered}; redirects are not followed, so give it the final URL")
     return SendRefused(f"{answered}; {_CURES.get(status, 'see the log of the receiver')}")
-
-
-def _seconds(retry_after: str) -> float:
-    if retry_after.isdecimal():
-        return float(retry_after)
-    try:
-        return parsedate_to_datetime(retry_after).timestamp() - datetime.now(UTC).timestamp()
-    except (ValueError, OverflowError):
-        return 0
