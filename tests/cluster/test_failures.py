@@ -96,6 +96,16 @@ async def test_pod_options_that_cannot_be_met_are_named_and_heal(stage, pod, rea
     await channel.reaches("Connected")
 
 
+async def test_anothers_deployment_of_the_same_name_is_left_alone(stage):
+    await stage.kube.run("create", "deployment", "telegram-adapter", "--image=a", "--replicas=0")
+    theirs = await stage.kube.get("deployment/telegram-adapter")
+    channel = await stage.apply()
+    await channel.reaches("Failed", "NameInUse")
+    found = await stage.kube.get(channel.deployment)
+    assert found["spec"] == theirs["spec"]
+    assert "ownerReferences" not in found["metadata"]
+
+
 async def test_anothers_object_of_the_same_name_is_left_alone(stage):
     await stage.kube.run("create", "serviceaccount", "telegram-adapter")
     theirs = await stage.kube.get("serviceaccount/telegram-adapter")

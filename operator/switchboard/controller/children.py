@@ -1,7 +1,8 @@
 """Makes a Channel's objects match their manifests, writing only what differs."""
 
 import logging
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from http import HTTPStatus
 from typing import NamedTuple
@@ -57,14 +58,15 @@ class Children:
         self._view = view
         self._settings = settings
 
-    def complete(self, channel: Channel) -> bool:
-        """Whether converging would create nothing."""
+    def lost_any(self, channel: Channel) -> bool:
+        """Whether converging would create an object that the Channel may have had before."""
         if not self._has_adapter(channel):
-            return True
+            return False
         wanted = [*self._view.lasting, *self._entrance(channel), self._view.deployments]
         if channel.declaration.linked_device:
             wanted.append(self._view.claims)
-        return all(cache.get(child_key(channel)) for cache in wanted)
+        present = [cache.get(child_key(channel)) for cache in wanted]
+        return not all(present) and (any(present) or not _is_new(channel))
 
     async def converge(self, channel: Channel) -> Outcome:
         view, settings = self._view, self._settings
@@ -75,9 +77,9 @@ class Children:
         await self._prune(channel, keep=(*entrance, view.deployments))
         try:
             # The Deployment is last, so that no pod starts unconfined or under another's identity.
-            uid = await self._converge(view.service_accounts, service_account(channel))
+            uid = await self._converge(channel, view.service_accounts, service_account(channel))
             for cache, manifest in entrance.items():
-                await self._converge(cache, manifest)
+                await self._converge(channel, cache, manifest)
             if channel.declaration.linked_device:
                 await self._converge_claim(channel)
             plan = self._staging.plan(channel, uid)
@@ -93,9 +95,9 @@ class Children:
         # A pod that waits keeps its policy too, which may be all that leads to its proxy.
         policy = policies.get(child_key(channel))
         if not waits or not policy or policy.owned.tampered:
-            await self._converge(policies, network_policy(channel, self._settings))
+            await self._converge(channel, policies, network_policy(channel, self._settings))
         if not waits:
-            await self._mend(self._view.deployments, plan.deployment, force=plan.relabels)
+            await self._mend(channel, self._view.deployments, plan.deployment, force=plan.relabels)
 
     def _has_adapter(self, channel: Channel) -> bool:
         return (
@@ -123,12 +125,16 @@ class Children:
             if cache not in keep and (child := cache.get(key)) and child.owned.ours:
                 await self._delete(cache, key, child.owned)
 
-    async def _converge(self, cache: Cache[Child], manifest: Object) -> str:
-        return await self._mend(cache, stamped(manifest, MANIFEST_ANNOTATION))
+    async def _converge(self, channel: Channel, cache: Cache[Child], manifest: Object) -> str:
+        return await self._mend(channel, cache, stamped(manifest, MANIFEST_ANNOTATION))
 
-    async def _mend(self, cache: Cache[Child], manifest: Object, *, force: bool = False) -> str:
+    async def _mend(
+        self, channel: Channel, cache: Cache[Child], manifest: Object, *, force: bool = False
+    ) -> str:
         """Returns the object's uid."""
         key = key_of(manifest)
+        if _is_new(channel) and not cache.get(key) and (uid := await self._create(cache, manifest)):
+            return uid
         live = await self._live(cache, key)
         match drift(manifest, live):
             case Drift.NONE if live and not force:
@@ -166,22 +172,41 @@ class Children:
         body = await self._api.get(cache.kind, key)
         return Owned.of(body) if body else None
 
+    async def _create(self, cache: Cache[Child], manifest: Object) -> str | None:
+        """Spares a read where the name is all but sure to be free. None if it is not."""
+        with _halting_if_refused(manifest):
+            created = await self._api.apply_if_absent(cache.kind, manifest, manager=MANAGER)
+        return _remember(cache, created) if created else None
+
     async def _apply(self, cache: Cache[Child], manifest: Object) -> str:
-        try:
-            applied = await self._api.apply(cache.kind, manifest, manager=MANAGER)
-        except ApiError as error:
-            if fault := _refusal(manifest, error):
-                raise _Halt(fault) from error
-            raise
-        cache.put(applied)
-        logger.info("%s: applied the %s", key_of(manifest), manifest["kind"])
-        return str(applied["metadata"]["uid"])
+        with _halting_if_refused(manifest):
+            return _remember(cache, await self._api.apply(cache.kind, manifest, manager=MANAGER))
 
     async def _delete(self, cache: Cache[Child], key: Key, live: Owned) -> None:
         if not live.terminating:
             await self._api.delete(cache.kind, key, uid=live.uid)
             cache.forget(key)
             logger.info("%s: deleted from %s", key, cache.kind.plural)
+
+
+def _is_new(channel: Channel) -> bool:
+    return channel.status.phase is None
+
+
+def _remember(cache: Cache[Child], applied: Object) -> str:
+    cache.put(applied)
+    logger.info("%s: applied the %s", key_of(applied), applied["kind"])
+    return str(applied["metadata"]["uid"])
+
+
+@contextmanager
+def _halting_if_refused(manifest: Object) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if fault := _refusal(manifest, error):
+            raise _Halt(fault) from error
+        raise
 
 
 def _image_fault(channel: Channel, settings: OperatorSettings) -> Fault | None:

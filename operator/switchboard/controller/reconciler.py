@@ -73,9 +73,7 @@ class Reconciler:
     async def _read(self, key: Key) -> Channel | InvalidChannel | None:
         channels = self._view.channels
         channel = channels.get(key)
-        if not isinstance(channel, Channel) or not channel.active:
-            return channel
-        if self._children.complete(channel):
+        if not isinstance(channel, Channel) or not self._children.lost_any(channel):
             return channel
         # An object may be gone because its Channel is, and we have yet to hear.
         body = await self._api.get(channels.kind, key)

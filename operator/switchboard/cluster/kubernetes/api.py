@@ -25,6 +25,12 @@ PAGE_SIZE = 250
 MAX_CONNECTIONS = 600
 """A watch holds one, and there are five for each of up to 100 named namespaces."""
 
+SESSION = {"trust_env": False}
+"""Or aiohttp would look for a .netrc and a proxy, in a thread each, at every request."""
+
+_NO_OBJECTS_VERSION = "1"
+"""That of an empty etcd. As a precondition it fails on any object, and is ignored without one."""
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -69,9 +75,7 @@ class Api:
     async def in_cluster(cls) -> AsyncIterator[Self]:
         """Logs in as the pod's ServiceAccount. It never reads a kubeconfig."""
         configuration = Configuration(
-            connection_pool_maxsize=MAX_CONNECTIONS,
-            # Or aiohttp would look for a .netrc and a proxy, in a thread each, at every request.
-            client_session_kwargs={"trust_env": False},
+            connection_pool_maxsize=MAX_CONNECTIONS, client_session_kwargs=SESSION
         )
         config.load_incluster_config(client_configuration=configuration)  # type: ignore[no-untyped-call]
         async with ApiClient(configuration) as client:
@@ -134,6 +138,16 @@ class Api:
             body=body,
             content_type="application/apply-patch+yaml",
         )
+
+    async def apply_if_absent(self, kind: Kind, body: Object, *, manager: str) -> Object | None:
+        """None if the name is taken. After a `create`, no later apply could remove a field."""
+        guarded = {**body, "metadata": {**body["metadata"], "resourceVersion": _NO_OBJECTS_VERSION}}
+        try:
+            return await self.apply(kind, guarded, manager=manager)
+        except ApiError as error:
+            if error.status != HTTPStatus.CONFLICT:
+                raise
+            return None
 
     async def merge(self, kind: Kind, key: Key, patch: Object, *, manager: str = "") -> Object:
         return await self._call(
