@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import Counter
+from dataclasses import dataclass
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -26,17 +27,34 @@ _WRITES = {"APPLY", "DELETE", "PATCH", "POST", "PUT"}
 _OURS = {"agents", "channels", "deployments", "networkpolicies", "pairings", "serviceaccounts"}
 
 
+@dataclass
+class Cost:
+    count: int
+    seconds: float
+    cpu: Counter
+    requests: Counter
+
+    def figures(self, at_most=None):
+        yield Figure(f"{self.count:,} Channels, all reconciled", self.seconds, "s", at_most=at_most)
+        for name in ("operator", "dispatcher", *CONTROL_PLANE):
+            if name in self.cpu:
+                yield Figure(f"  CPU of {name}", self.cpu[name], "s")
+        for what, verbs in {"Reads": {"GET"}, "Writes": _WRITES}.items():
+            total = sum(count for (verb, *_), count in self.requests.items() if verb in verbs)
+            yield Figure(f"  {what}, Kubernetes' own among them", total)
+
+
 async def measure(_folder):
     async with staged() as (stage, channels):
-        _, seconds, few = await create(stage, channels, FEW)
-        for figure in cost(FEW, seconds, few):
+        _, few = await create(stage, channels, FEW)
+        for figure in few.figures():
             yield figure
 
     async with staged() as (stage, channels):
-        names, seconds, many = await create(stage, channels, MANY)
-        for figure in cost(MANY, seconds, many, at_most=30):
+        names, many = await create(stage, channels, MANY)
+        for figure in many.figures(at_most=30):
             yield figure
-        ratio = (many["operator"] / MANY) / (few["operator"] / FEW)
+        ratio = (many.cpu["operator"] / MANY) / (few.cpu["operator"] / FEW)
         yield Figure(f"The operator's CPU a Channel, against {FEW}", ratio, "x", at_most=LINEAR)
 
         # The controller manager takes minutes to make the pods, at 20 requests a second.
@@ -55,7 +73,7 @@ async def measure(_folder):
 
 
 async def create(stage, channels, count):
-    """Gives their names, the seconds until each had its objects and a status, and the CPU used."""
+    """Gives their names, and what it took until each had its objects and a status."""
     drafts = [stage.draft(f"bot-{number}", pod=NOWHERE) for number in range(count)]
     names, waiting = [each.name for each in drafts], iter(drafts)
 
@@ -63,12 +81,13 @@ async def create(stage, channels, count):
         for draft in waiting:
             await channels.create(draft.manifest)
 
-    before, start = await cpu(stage), time.monotonic()
+    asked, before, start = await requests(stage.kube), await cpu(stage), time.monotonic()
     await asyncio.gather(*(one_after_another() for _ in range(CREATORS)))
     await channels.reach(names, "Connecting", "Failed")
     seconds, used = time.monotonic() - start, await cpu(stage) - before
+    asked = await requests(stage.kube) - asked
     assert len(await stage.kube.list("deployments")) == count
-    return names, seconds, used
+    return names, Cost(count, seconds, used, asked)
 
 
 async def add_agents_of_every_kind(stage):
@@ -79,13 +98,6 @@ async def add_agents_of_every_kind(stage):
         await stage.kube.run("wait", f"agent/{name}", "--for=jsonpath={.status.conditions}")
 
 
-def cost(count, seconds, used, at_most=None):
-    yield Figure(f"{count:,} Channels, all reconciled", seconds, "s", at_most=at_most)
-    for name in ("operator", "dispatcher", *CONTROL_PLANE):
-        if name in used:
-            yield Figure(f"  CPU of {name}", used[name], "s")
-
-
 async def cpu(stage):
     used = Counter(usage.cpu_by_program())
     for name in ("operator", "dispatcher"):
@@ -93,14 +105,20 @@ async def cpu(stage):
     return used
 
 
+async def requests(kube):
+    """All that the API server has answered, by verb, resource and subresource."""
+    counts = Counter()
+    for family in text_string_to_metric_families(await kube.read("/metrics")):
+        for name, labels, value, *_ in family.samples:
+            if name == "apiserver_request_total":
+                counts[labels["verb"], labels["resource"], labels["subresource"]] += value
+    return counts
+
+
 async def writes(kube):
     """Also those that changed nothing. A Deployment's status is the controller manager's."""
     return sum(
-        sample.value
-        for family in text_string_to_metric_families(await kube.read("/metrics"))
-        for sample in family.samples
-        if sample.name == "apiserver_request_total"
-        and sample.labels["verb"] in _WRITES
-        and sample.labels["resource"] in _OURS
-        and (sample.labels["resource"], sample.labels["subresource"]) != ("deployments", "status")
+        count
+        for (verb, kind, part), count in (await requests(kube)).items()
+        if verb in _WRITES and kind in _OURS and (kind, part) != ("deployments", "status")
     )

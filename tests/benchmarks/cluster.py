@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from kubernetes.aio import config
+from kubernetes.aio.client import ApiClient, Configuration
 
 from hack.cluster import NAMESPACE, entered
 from hack.paths import BIN
-from switchboard.cluster.kubernetes.api import Api, Kind
+from switchboard.cluster.kubernetes.api import SESSION, Api, Kind
 from switchboard.resources.channel import Channel
 from tests.benchmarks import usage
 from tests.emulators.agent import FakeAgent
@@ -30,10 +31,12 @@ async def staged():
     system = Kube(str(BIN / "kubectl"), str(cluster.kubeconfig), NAMESPACE)
     kube = replace(system, namespace=f"bench-{uuid.uuid4().hex[:8]}")
     listen = cluster.network().listen_address
+    login = Configuration(client_session_kwargs=SESSION)
+    await config.load_kube_config(kube.kubeconfig, client_configuration=login)
     await kube.run("create", "namespace", kube.namespace)
     try:
         async with (
-            await config.new_client_from_config(kube.kubeconfig) as client,
+            ApiClient(login) as client,
             TelegramEmulator(listen) as telegram,
             FakeAgent(listen) as agent,
             asyncio.TaskGroup() as group,
