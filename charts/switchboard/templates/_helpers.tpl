@@ -62,10 +62,29 @@ labels:
 {{ toJson $images }}
 {{- end }}
 
-{{- define "switchboard.pullSecrets" -}}
-{{- $secrets := list -}}
-{{- range .Values.image.pullSecrets }}{{ $secrets = append $secrets (dict "name" .) }}{{ end -}}
-{{ toJson $secrets }}
+{{/* For every pod. Service links would add variables that look like settings. */}}
+{{- define "switchboard.podBasics" -}}
+enableServiceLinks: false
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The settings that the operator and the dispatcher both have. */}}
+{{- define "switchboard.sharedEnv" -}}
+- name: SWITCHBOARD_NAMESPACES
+  value: {{ toJson .Values.namespaces | quote }}
+- name: SWITCHBOARD_LOG_LEVEL
+  value: {{ .Values.logLevel }}
+- name: SWITCHBOARD_LOG_FORMAT
+  value: {{ .Values.logFormat }}
+{{- with .Values.publicUrl }}
+- name: SWITCHBOARD_PUBLIC_URL
+  value: {{ quote . }}
+{{- end }}
 {{- end }}
 
 {{- define "switchboard.retry" -}}

@@ -5,10 +5,7 @@ metadata:
     {{- include "switchboard.selector" (list . "password") | nindent 4 }}
 spec:
   serviceAccountName: {{ $secret }}
-  enableServiceLinks: false
-  {{- if .Values.image.pullSecrets }}
-  imagePullSecrets: {{ include "switchboard.pullSecrets" . }}
-  {{- end }}
+  {{- include "switchboard.podBasics" . | nindent 2 }}
   restartPolicy: OnFailure
   containers:
     - name: generate-password

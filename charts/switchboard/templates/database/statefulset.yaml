@@ -21,10 +21,7 @@ spec:
         {{- include "switchboard.selector" $component | nindent 8 }}
     spec:
       automountServiceAccountToken: false
-      enableServiceLinks: false
-      {{- if .Values.image.pullSecrets }}
-      imagePullSecrets: {{ include "switchboard.pullSecrets" . }}
-      {{- end }}
+      {{- include "switchboard.podBasics" . | nindent 6 }}
       securityContext: {fsGroup: 999, fsGroupChangePolicy: OnRootMismatch}
       containers:
         - name: postgres

@@ -25,10 +25,7 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ include "switchboard.name" $component }}
-      enableServiceLinks: false
-      {{- if .Values.image.pullSecrets }}
-      imagePullSecrets: {{ include "switchboard.pullSecrets" . }}
-      {{- end }}
+      {{- include "switchboard.podBasics" . | nindent 6 }}
       # The drain, with time for the pause before it and for handing back the rest.
       terminationGracePeriodSeconds: {{ add .Values.dispatcher.drainSeconds 15 }}
       topologySpreadConstraints:
@@ -80,16 +77,7 @@ spec:
               value: {{ include "switchboard.retry" . | quote }}
             - name: SWITCHBOARD_AGENT_PRIVATE_CIDRS
               value: {{ toJson .Values.dispatcher.agentPrivateCidrs | quote }}
-            {{- with .Values.publicUrl }}
-            - name: SWITCHBOARD_PUBLIC_URL
-              value: {{ quote . }}
-            {{- end }}
-            - name: SWITCHBOARD_LOG_LEVEL
-              value: {{ .Values.logLevel }}
-            - name: SWITCHBOARD_LOG_FORMAT
-              value: {{ .Values.logFormat }}
-            - name: SWITCHBOARD_NAMESPACES
-              value: {{ toJson .Values.namespaces | quote }}
+            {{- include "switchboard.sharedEnv" . | nindent 12 }}
             {{- if .Values.outbound.proxy.url }}
             - name: SWITCHBOARD_PROXY
               value: {{ include "switchboard.proxy" . | quote }}

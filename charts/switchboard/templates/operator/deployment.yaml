@@ -17,11 +17,7 @@ spec:
         {{- include "switchboard.labels" $component | nindent 8 }}
     spec:
       serviceAccountName: {{ include "switchboard.name" $component }}
-      # Service links would add variables that look like settings: SWITCHBOARD_DISPATCHER_PORT.
-      enableServiceLinks: false
-      {{- if .Values.image.pullSecrets }}
-      imagePullSecrets: {{ include "switchboard.pullSecrets" . }}
-      {{- end }}
+      {{- include "switchboard.podBasics" . | nindent 6 }}
       containers:
         - name: operator
           image: {{ include "switchboard.operatorImage" . }}
@@ -62,20 +58,11 @@ spec:
               value: {{ .Release.Namespace | quote }}
             - name: SWITCHBOARD_DISPATCHER_LABELS
               value: {{ include "switchboard.selector" $dispatcher | fromYaml | toJson | quote }}
-            {{- with .Values.publicUrl }}
-            - name: SWITCHBOARD_PUBLIC_URL
-              value: {{ quote . }}
-            {{- end }}
             - name: SWITCHBOARD_ROUTING
               value: {{ include "switchboard.routing" . | replace "$" "$$" | quote }}
             - name: SWITCHBOARD_SETUP_GRACE_SECONDS
               value: {{ .Values.operator.setupGraceSeconds | quote }}
-            - name: SWITCHBOARD_LOG_LEVEL
-              value: {{ .Values.logLevel }}
-            - name: SWITCHBOARD_LOG_FORMAT
-              value: {{ .Values.logFormat }}
-            - name: SWITCHBOARD_NAMESPACES
-              value: {{ toJson .Values.namespaces | quote }}
+            {{- include "switchboard.sharedEnv" . | nindent 12 }}
           ports:
             - {name: metrics, containerPort: 9090}
           {{- include "switchboard.probes" . | nindent 10 }}
