@@ -64,8 +64,10 @@ async def test_only_named_namespaces_are_served_and_logs_name_the_channel_and_tu
         everywhere = await plugin.succeeds("status", "-A")
         assert served.namespace in everywhere
         assert outside.namespace not in everywhere
-        refusal = await plugin.is_refused("add", "telegram", "bot", "-n", outside.namespace)
-        assert f"does not serve the namespace {outside.namespace}" in refusal
+        add = ("add", "telegram", "bot", "-n", outside.namespace)
+        for waiting in ("--wait", "--no-wait"):
+            refusal = await plugin.is_refused(*add, waiting)
+            assert f"does not serve the namespace {outside.namespace}" in refusal
 
     async def refuse(turn):
         return web.Response(status=400, text=turn["text"])

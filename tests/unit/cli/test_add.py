@@ -46,7 +46,7 @@ def printed_spec(arguments):
 
 
 class Run:
-    """The state folder of a run that has one file. With --no-wait nothing is dialled."""
+    """The state folder of a run that has one file. With --no-wait its API need not answer."""
 
     def __init__(self, folder):
         self.state, self.file = folder, folder / "own.yaml"

@@ -12,8 +12,7 @@ _RESTART_SECONDS = 300
 
 
 def create(order: Order, api: Api, *, wait: bool, timeout: float | None) -> None:
-    if wait:
-        api.get("/channels", {"limit": 1})  # Finds out now whether it could follow.
+    _check_reach(api, must_follow=wait)
     place = _place(api)
     *others, channel = plan(order, place)
     for each in others:
@@ -25,6 +24,15 @@ def create(order: Order, api: Api, *, wait: bool, timeout: float | None) -> None
         _write(place, channel)
     if wait and enabled:
         _follow(api, order, timeout)
+
+
+def _check_reach(api: Api, *, must_follow: bool) -> None:
+    """Without following it can do without the API, but not in a namespace that nobody serves."""
+    try:
+        api.get("/channels", {"limit": 1})
+    except Failure as failure:
+        if must_follow or (isinstance(failure, Refused) and failure.reason == "NamespaceNotServed"):
+            raise
 
 
 def _place(api: Api) -> places.Place:
