@@ -129,7 +129,10 @@ class Watches:
 
 
 class _NoEssence(kopf.AnnotationsDiffBaseStorage):
-    """For change handlers, of which we have none, kopf would deep-copy every event's object."""
+    """For change handlers, of which we have none, kopf would copy and compare every object."""
+
+    def fetch(self, **_: Any) -> None:
+        return None
 
     def build(self, **_: Any) -> kopf.BodyEssence:
         return {}
