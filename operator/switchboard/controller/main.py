@@ -39,13 +39,13 @@ async def _operate(
     view = View(queue.add)
     watches = Watches(api, view.caches, namespaces)
     metrics = Metrics(view, watches, queue)
-    reconcile = Reconciler(api, view, settings, clock=lambda: datetime.now(UTC)).reconcile
     app = probes(ready=lambda: watches.listed, metrics=metrics.registry)
     async with serving(app, host=None, port=PROBE_PORT), asyncio.TaskGroup() as group:
         # A Channel that was reconciled before its pod was listed would seem to have lost it.
         await watches.list_first(stop)
         if stop.is_set():
             return
+        reconcile = Reconciler(api, view, settings, clock=lambda: datetime.now(UTC)).reconcile
         logger.info("reconciling Channels")
         endless = (
             group.create_task(queue.run(metrics.measured(reconcile), workers=WORKERS)),

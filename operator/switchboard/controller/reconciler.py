@@ -39,7 +39,6 @@ class Reconciler:
         self._settings = settings
 
     async def reconcile(self, key: Key) -> float | None:
-        self._staging.resume()
         channel = await self._read(key)
         # Deleting needs no work: Kubernetes collects whatever the Channel owns.
         if channel is None or channel.metadata.deletion_timestamp:

@@ -30,18 +30,12 @@ class Plan:
 
 class Staging:
     def __init__(self, view: View, settings: OperatorSettings, clock: Callable[[], datetime]):
+        """Takes up the trials that the last operator left, so the view must have been listed."""
         self._view = view
         self._settings = settings
         self._pace = settings.adapter_rollout
         self._clock = clock
-        self._resumed = False
-
-    def resume(self) -> None:
-        """Takes up the trials that the last operator left, before any pass can take a place."""
-        if self._resumed:
-            return
-        self._resumed = True
-        for key, child in self._view.deployments.items():
+        for key, child in view.deployments.items():
             if child.record and (name := naming.channel_name(key.name)):
                 self.record(Key(key.namespace, name), child.record.step)
 
