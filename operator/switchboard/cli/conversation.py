@@ -8,7 +8,7 @@ from switchboard.cli import output
 from switchboard.cli.errors import Refused
 from switchboard.cli.following import polls
 from switchboard.cli.output import Format, Json, Style, styled
-from switchboard.cli.reach.api import Api, path
+from switchboard.cli.reach.api import BUILT_IN_CHAT, Api, path
 
 _POLL_SECONDS = 0.2
 
@@ -29,8 +29,8 @@ class Conversation:
 
     def resume(self) -> None:
         """Shows what was said while nobody was here."""
-        wanted: Json = {"channel": "chat", "agent": self._agent, "archived": False, **self._place}
-        if found := next(self._api.items("/conversations", wanted), None):
+        wanted: Json = {"channel": BUILT_IN_CHAT, "agent": self._agent, "archived": False}
+        if found := next(self._api.items("/conversations", wanted | self._place), None):
             self._id = found["id"]
             self._find_prompts()
             unseen = self._unseen()

@@ -1,14 +1,13 @@
 """Puts a Channel's status in the order in which a person needs it."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from switchboard.cli.output import Json, Style, styled
+from switchboard.domain.lookups import without_lookup
 
 FOR_A_PERSON = ("AwaitingPairing", "AwaitingScan")
 
-_LOOKUP = re.compile(r"; to see it, run: .*")
 _STYLES = {"Connected": Style.GREEN, "Failed": Style.RED, "Disconnected": Style.DIM}
 _SETUP = {"Linking": "Waiting for a scan", "Pairing": "Waiting for the code"}
 _NEEDS_A_RETRY = (
@@ -58,7 +57,7 @@ def coloured(phase: str | None) -> str:
 
 
 def message_of(channel: Json) -> str:
-    return _LOOKUP.sub("", channel["message"] or "the operator has not seen this Channel yet")
+    return without_lookup(channel["message"] or "the operator has not seen this Channel yet")
 
 
 def _holds(channel: Json, condition: str) -> bool:

@@ -1,13 +1,12 @@
 """What a Deployment records about a rollout. Nothing else has to outlast the operator."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
 from switchboard.cluster.kubernetes.api import Object
 from switchboard.domain import naming
+from switchboard.domain.digests import digest
 from switchboard.domain.rollout import FAILED, SETTLED, Standing, Step
 from switchboard.resources.channel import Channel
 from switchboard.resources.resource import GROUP
@@ -46,7 +45,7 @@ def channel_digest(channel: Channel, *, account_uid: str, public_url: str | None
         account_uid,
         naming.webhook_url(channel, public_url),
     ]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+    return digest(parts)
 
 
 def trial_labels(step: Step) -> dict[str, str]:

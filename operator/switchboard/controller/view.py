@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from switchboard.cluster.kubernetes.api import PODS, Kind, Object
+from switchboard.cluster.kubernetes.api import PODS, SERVICES, Kind, Object
 from switchboard.controller.cache import Cache
 from switchboard.controller.channels import InvalidChannel, read_channel
 from switchboard.controller.drift import Owned
@@ -23,7 +23,6 @@ SERVICE_ACCOUNTS = Kind("v1", "serviceaccounts")
 NETWORK_POLICIES = Kind("networking.k8s.io/v1", "networkpolicies")
 VOLUME_CLAIMS = Kind("v1", "persistentvolumeclaims")
 DEPLOYMENTS = Kind("apps/v1", "deployments")
-SERVICES = Kind("v1", "services")
 INGRESSES = Kind("networking.k8s.io/v1", "ingresses")
 HTTP_ROUTES = Kind("gateway.networking.k8s.io/v1", "httproutes")
 

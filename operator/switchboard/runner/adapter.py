@@ -20,10 +20,11 @@ from switchboard.domain import naming
 from switchboard.domain.checks import RESTART_HOLDS_AFTER
 from switchboard.domain.facts import Exit, Workload
 from switchboard.domain.fencing import Instance
+from switchboard.domain.launching import briefing
 from switchboard.resources.channel import Channel
 from switchboard.runner.devices import Devices
 from switchboard.runner.mount import Mount
-from switchboard.runner.ports import LOOPBACK_HOST
+from switchboard.runner.notice import LOOPBACK_HOST
 from switchboard.runner.processes import drain_process, stop_process
 from switchboard_adapter.contract.frames import UNREADY_AFTER_SECONDS
 from switchboard_adapter.contract.launch import ENV_PREFIX, EXIT_SECONDS, Launch
@@ -150,15 +151,11 @@ class Adapter:
     def _environment(self) -> dict[str, str]:
         channel, devices = self._channel, self._host.devices
         launch = Launch(
-            provider=channel.spec.provider,
-            settings=channel.provider_settings.to_wire(),
-            revision=naming.revision(channel),
+            **briefing(channel, self._host.public_url),
             link_url=self._host.link_url,
             token_file=self.mount.token_file,
-            secret_name=channel.spec.secret_ref.name if channel.spec.secret_ref else "",
             secret_dir=self.mount.secret_dir,
             device_dir=devices.provide(channel.key) if channel.declaration.linked_device else None,
-            webhook_url=self._webhook_url,
             webhook_fd=self._listener.fileno() if self._listener else None,
             metrics_port=0,
             log_level=self._host.log_level,

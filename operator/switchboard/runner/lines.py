@@ -1,21 +1,17 @@
 """What `switchboard run` says about a Channel."""
 
 import io
-import re
 
 import segno
 
 from switchboard.cluster.files.manifests import short_name
 from switchboard.domain.diagnosis import Diagnosis
 from switchboard.domain.facts import Facts
+from switchboard.domain.lookups import without_lookup
 from switchboard.resources.channel_status import Phase
 from switchboard.resources.pairing import Pairing
 from switchboard.resources.resource import Key
 from switchboard_adapter.contract.report import State
-
-# On a cluster the code is kept out of status, which says how to look it up.
-_CODE_LOOKUP = re.compile(r"send the pairing code to .*")
-_QR_LOOKUP = re.compile(r"; to see it, run: .*")
 
 
 def status_line(facts: Facts, diagnosis: Diagnosis, pairing: Pairing | None) -> str | None:
@@ -23,13 +19,14 @@ def status_line(facts: Facts, diagnosis: Diagnosis, pairing: Pairing | None) -> 
     message = diagnosis.message
     waiting = pairing.status if pairing else None
     if facts.report and facts.report.state is State.LINKING:
-        line = _line(facts.channel.key, diagnosis.phase, _QR_LOOKUP.sub(":", message))
+        line = _line(facts.channel.key, diagnosis.phase, f"{without_lookup(message)}:")
         return f"{line}\n{_drawn(waiting.qr)}" if waiting and waiting.qr else None
     invitation = waiting and waiting.code and f"send the code {waiting.code} to {waiting.account}"
-    if lookup := _CODE_LOOKUP.search(message):
+    before, asks_for_code, _ = message.partition("send the pairing code to ")
+    if asks_for_code:
         if not invitation:
             return None
-        message = message[: lookup.start()] + invitation
+        message = before + invitation
     elif invitation and diagnosis.phase is Phase.CONNECTED and _code_is_wanted(facts):
         message = f"{message}; to pair an address, {invitation}"
     return _line(facts.channel.key, diagnosis.phase, message)

@@ -18,8 +18,8 @@ from switchboard.runner.adapter import Host
 from switchboard.runner.added import AddedChannels, RunSources
 from switchboard.runner.devices import Devices
 from switchboard.runner.errors import CannotRun
-from switchboard.runner.notice import DEFAULT_STATE, Notice, posted
-from switchboard.runner.ports import LOOPBACK_HOST, Ports, serving_ports
+from switchboard.runner.notice import DEFAULT_STATE, LOOPBACK_HOST, Notice, posted
+from switchboard.runner.ports import Ports, serving_ports
 from switchboard.runner.postgres import private_postgres
 from switchboard.runner.state import holding_state
 from switchboard.runner.supervisor import Supervisor

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 DEFAULT_STATE = Path(".switchboard")
+LOOPBACK_HOST = "127.0.0.1"
 NOTICE = "run.json"
 
 

@@ -10,12 +10,11 @@ from aiohttp import web
 from switchboard.cluster.access import Access
 from switchboard.dispatcher.dispatcher import Dispatcher
 from switchboard.runner.errors import CannotRun
+from switchboard.runner.notice import LOOPBACK_HOST
 from switchboard.runner.webhooks import Locate, passing_webhooks
 from switchboard.server.api.app import api_app
 from switchboard.server.pages.app import pages_app
 from switchboard_adapter.contract.probes import serving
-
-LOOPBACK_HOST = "127.0.0.1"
 
 
 @dataclass(frozen=True, kw_only=True)

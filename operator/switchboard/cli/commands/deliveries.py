@@ -18,11 +18,10 @@ from switchboard.cli.options import (
     targeted,
 )
 from switchboard.cli.output import Format, Json
-from switchboard.cli.reach.api import Api, path
+from switchboard.cli.reach.api import BUILT_IN_CHAT, Api, path
 from switchboard.cli.reach.connect import connect
 from switchboard.cli.reach.target import Target
 
-BUILT_IN_CHAT = "chat"
 _DELIVERY_SECONDS = 30
 
 

@@ -10,9 +10,8 @@ import typer
 
 from switchboard.cli.extras import provided_by, require
 from switchboard.cli.refusals import exit_on
+from switchboard.runner.notice import DEFAULT_STATE, LOOPBACK_HOST
 from switchboard_adapter.contract.logs import LogLevel, configure_logging
-
-LOOPBACK = "127.0.0.1"
 
 
 def _check_ranges(ranges: list[str] | None) -> list[str] | None:
@@ -23,13 +22,13 @@ def _check_ranges(ranges: list[str] | None) -> list[str] | None:
 
 
 def _public_url(given: str | None, host: str, port: int | None) -> str | None:
-    if port is None and (given or host != LOOPBACK):
+    if port is None and (given or host != LOOPBACK_HOST):
         raise typer.BadParameter("--host and --public-url need a --port to serve on")
-    if host != LOOPBACK and not given:
+    if host != LOOPBACK_HOST and not given:
         raise typer.BadParameter("with --host, give the --public-url at which people reach it")
     if given and not re.fullmatch(r"https?://[^\s/?#@:][^\s?#@]*", given):
         raise typer.BadParameter("write --public-url like https://chat.example.com")
-    return given or (f"http://{LOOPBACK}:{port}" if port else None)
+    return given or (f"http://{LOOPBACK_HOST}:{port}" if port else None)
 
 
 def run(
@@ -39,7 +38,7 @@ def run(
     ] = None,
     state: Annotated[
         Path, typer.Option(metavar="DIR", help="Where pairings and history are kept.")
-    ] = Path(".switchboard"),
+    ] = DEFAULT_STATE,
     database_url: Annotated[
         str,
         typer.Option(
@@ -63,7 +62,7 @@ def run(
     ] = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="The address that --port listens on.")
-    ] = LOOPBACK,
+    ] = LOOPBACK_HOST,
     public_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Where platforms and people reach --port.")
     ] = None,

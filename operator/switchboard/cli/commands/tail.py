@@ -9,6 +9,7 @@ import typer
 from switchboard.cli import output
 from switchboard.cli.options import AllNamespaces, AnyChannel, Output, targeted
 from switchboard.cli.output import Style, styled
+from switchboard.cli.reach.api import BUILT_IN_CHAT
 from switchboard.cli.reach.connect import connect
 from switchboard.cli.reach.events import Event, events
 from switchboard.cli.reach.target import Target
@@ -29,7 +30,7 @@ def tail(
     """Print messages as they come and go, until Ctrl-C."""
     with connect(target) as api:
         api.line.patience = math.inf
-        if name not in (None, "chat") and not everywhere:
+        if name not in (None, BUILT_IN_CHAT) and not everywhere:
             api.channel(str(name))
 
         def announce() -> None:

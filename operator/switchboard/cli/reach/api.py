@@ -15,6 +15,9 @@ from switchboard.cli.reach.ways import Cluster, Run
 
 Query = Mapping[str, str | int | bool | None]
 
+BUILT_IN_CHAT = "chat"
+"""As in `resources.channel`, which is too slow to load for every command."""
+
 _PAGE = 200
 
 

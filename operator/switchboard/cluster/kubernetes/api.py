@@ -49,6 +49,7 @@ class Kind:
 
 PODS = Kind("v1", "pods")
 SECRETS = Kind("v1", "secrets")
+SERVICES = Kind("v1", "services")
 
 
 class ApiError(Exception):

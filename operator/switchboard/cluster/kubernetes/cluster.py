@@ -12,6 +12,7 @@ from switchboard.cluster.kubernetes.api import (
     API_TROUBLE,
     PODS,
     SECRETS,
+    SERVICES,
     Api,
     ApiError,
     Kind,
@@ -35,7 +36,6 @@ from switchboard_adapter.contract.launch import TOKEN_AUDIENCE
 
 MANAGER = "switchboard-dispatcher"
 EDITOR = "switchboard-api"
-SERVICES = Kind("v1", "services")
 
 _REFUSALS = (400, 403, 404, 409, 422)
 

@@ -19,6 +19,7 @@ from switchboard.controller.manifests.volumes import (
 from switchboard.controller.settings import AdapterProxy, OperatorSettings
 from switchboard.domain import naming
 from switchboard.domain.images import with_variant
+from switchboard.domain.launching import briefing
 from switchboard.resources.channel import Channel
 from switchboard.resources.pod import PodOptions
 from switchboard.resources.resource import GROUP
@@ -197,18 +198,13 @@ def _literal(text: str) -> str:
 
 
 def _launch(channel: Channel, settings: OperatorSettings) -> Launch:
-    secret = channel.spec.secret_ref
     return Launch(
-        provider=channel.spec.provider,
-        settings=channel.provider_settings.model_dump(mode="json", exclude_defaults=True),
-        revision=naming.revision(channel),
+        **briefing(channel, settings.public_url),
         image=_image(channel, settings)["image"],
         link_url=str(settings.link_url),
         token_file=TOKEN_FILE,
-        secret_name=secret.name if secret else "",
         secret_dir=SECRET_DIR,
         device_dir=DEVICE_DIR if channel.declaration.linked_device else None,
-        webhook_url=naming.webhook_url(channel, settings.public_url),
         log_level=settings.log_level,
         log_format=settings.log_format,
         channel=str(channel.key),

@@ -1,10 +1,8 @@
 """What every object of a Channel has in common."""
 
-import hashlib
-import json
-
 from switchboard.cluster.kubernetes.api import Object
 from switchboard.domain import naming
+from switchboard.domain.digests import digest
 from switchboard.resources.channel import Channel
 
 MANAGER = "switchboard-operator"
@@ -35,6 +33,5 @@ def metadata(channel: Channel) -> Object:
 
 def stamped(body: Object, annotation: str) -> Object:
     """Adds a digest of the body, so that what was made from it can be recognised later."""
-    digest = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:16]
-    annotations = {**body["metadata"].get("annotations", {}), annotation: digest}
+    annotations = {**body["metadata"].get("annotations", {}), annotation: digest(body)}
     return {**body, "metadata": {**body["metadata"], "annotations": annotations}}
