@@ -37,6 +37,7 @@ def report(steps, outcome):
             "let in": sum(len(chat.written) for chat in platform.chats),
             "denied": sum(len(chat.denied) for chat in platform.chats),
             "duplicates shown": checker.duplicates(platform),
+            **checker.excuses(platform),
             "counted as possible": outcome.counted[platform.name],
             "placeholders left": sum(chat.shown.count("Thinking…") for chat in platform.chats),
         }

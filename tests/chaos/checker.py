@@ -27,6 +27,13 @@ class Rule(StrEnum):
     STRAY = "stray"
 
 
+class Excuse(StrEnum):
+    """Why a message may show twice. Nothing that befalls only the link or its far end is one."""
+
+    KILL = "at an adapter's kill"
+    CUT = "at a cut of the send's connection"
+
+
 class Violation(NamedTuple):
     rule: Rule
     where: str
@@ -59,8 +66,9 @@ class Chat:
 class Platform:
     name: str
     chats: list
-    posts: list  # The time and the text of each request to post a message.
-    breaks: list  # When it cut its connections, and when an adapter signed in anew.
+    posts: list  # The time and the text of each request to post a message that it accepted.
+    kills: list  # When the successor of an adapter that was killed signed in.
+    cuts: list  # Pairs of times. It cut off its answer to each request that came between the two.
 
 
 def check(platforms, turns, counted):
@@ -89,6 +97,15 @@ def check(platforms, turns, counted):
 
 def duplicates(platform):
     return sum(len(said := _said(chat)) - len(set(said)) for chat in platform.chats)
+
+
+def excuses(platform):
+    """How many of the duplicates have each."""
+    found = Counter(dict.fromkeys(Excuse, 0))
+    for chat in platform.chats:
+        for message, copies in groupby(_said(chat)):
+            found.update(_excuses(message, len(list(copies)) - 1, platform))
+    return found
 
 
 def _said(chat):
@@ -152,14 +169,26 @@ def _prompts(chat, about):
 
 
 def _repeats(chat, platform):
-    """Only a chat's latest message can be in flight, and only a break can leave it in doubt."""
+    """Only a chat's latest message can be in flight."""
     seen = set()
     for message, copies in groupby(_said(chat)):
         if message in seen:
             yield Rule.DUPLICATE, f"{message[0]} was repeated after a later message"
         seen.add(message)
-        if repeats := len(list(copies)) - 1:
-            times = [time for time, text in platform.posts if message[0] in labels(text)]
-            first, last = min(times, default=0), max(times, default=0)
-            if sum(first <= time <= last for time in platform.breaks) < repeats:
-                yield Rule.DUPLICATE, f"{message[0]} was repeated with no kill or cut between"
+        repeats = len(list(copies)) - 1
+        if len(_excuses(message, repeats, platform)) < repeats:
+            yield Rule.DUPLICATE, f"{message[0]} was repeated, and was in flight at no kill or cut"
+
+
+def _excuses(message, repeats, platform):
+    """At most one for each repeat."""
+    if not repeats:
+        return []
+    found = []
+    times = [time for time, text in platform.posts if message[0] in labels(text)]
+    for sent, again in pairwise(times):
+        if any(since < sent <= until for since, until in platform.cuts):
+            found.append(Excuse.CUT)
+        elif any(sent <= kill <= again for kill in platform.kills):
+            found.append(Excuse.KILL)
+    return found[:repeats]

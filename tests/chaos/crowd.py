@@ -82,7 +82,8 @@ class Crowd:
             name=self.platform.provider,
             chats=[room.record for room in rooms],
             posts=self.platform.posts,
-            breaks=self.platform.breaks,
+            kills=self.platform.kills,
+            cuts=self.platform.cuts,
         )
 
     async def _look(self, room, label):

@@ -83,4 +83,7 @@ class Faults:
         await talk()
         for victim in everyone:
             victim.kill()
+        for name, adapter in self._site.adapters.items():
+            if adapter in everyone:
+                self._platforms[name].note_kill()
         self.kills.update({kind: len(those) for kind, those in victims.items()})

@@ -19,7 +19,7 @@ class Exposed:
 
     async def start(self):
         await super().start()
-        self._cuts = []
+        self.cuts, self._kills = [], []
         self._server_of_calls.latency = LATENCY_SECONDS
 
     @property
@@ -27,12 +27,18 @@ class Exposed:
         return bool(self.sign_ins)
 
     async def cut(self):
+        since = self._server_of_calls.answered_until
         await self._server_of_calls.cut()
-        self._cuts.append(time.monotonic())
+        self.cuts.append((since, time.monotonic()))
+
+    def note_kill(self):
+        self._kills.append(time.monotonic())
 
     @property
-    def breaks(self):
-        return self._cuts + [call.time for call in self.sign_ins]
+    def kills(self):
+        """A dead adapter's last requests are still read, so a kill dates from the next sign-in."""
+        times = [call.time for call in self.sign_ins]
+        return [later[0] for kill in self._kills if (later := [it for it in times if it > kill])]
 
     @property
     def _server_of_calls(self):
@@ -48,7 +54,8 @@ class Telegram(Exposed, telegram.Telegram):
 
     @property
     def posts(self):
-        return [(call.time, call.string("text")) for call in self._bot.calls_to("sendMessage")]
+        calls = self._bot.calls_to("sendMessage")
+        return [(call.time, call.string("text")) for call in calls if call.status == 200]
 
     async def fail_reads(self):
         self._bot.fail("getUpdates", telegram_faults.ServerError(500), times=1)
@@ -65,7 +72,8 @@ class Slack(Exposed, slack.Slack):
 
     @property
     def posts(self):
-        return [(it.time, it.arguments["text"]) for it in self._app.calls_to("chat.postMessage")]
+        calls = self._app.calls_to("chat.postMessage")
+        return [(it.time, it.arguments["text"]) for it in calls if not (it.struck or it.error)]
 
     async def fail_reads(self):
         self._app.fail("conversations.history", slack_faults.Http(500), times=1)
@@ -82,7 +90,8 @@ class Discord(Exposed, discord.Discord):
 
     @property
     def posts(self):
-        return [(it.time, it.body["content"]) for it in self._bot.calls_to("create_message")]
+        calls = self._bot.calls_to("create_message")
+        return [(call.time, call.body["content"]) for call in calls if call.status == 200]
 
     async def fail_reads(self):
         self._bot.fail("list_messages", discord_faults.ServerError(500))
@@ -97,7 +106,8 @@ class Sms(Exposed, sms.Sms):
 
     @property
     def posts(self):
-        return [(call.time, call.params["Body"]) for call in self._twilio.calls_to("send")]
+        calls = self._twilio.calls_to("send")
+        return [(call.time, call.params["Body"]) for call in calls if call.status == 201]
 
     async def fail_reads(self):
         self._twilio.fail("list_messages", sms_faults.Refuse(500, 20500), times=1)

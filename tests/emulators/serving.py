@@ -18,6 +18,7 @@ class Emulator:
     addresses = None  # For pods: where to listen and what they must dial, in place of `host`.
     behind = None  # A proxy, which is then the only way to `url`.
     latency = 0  # Seconds from a request's effect to its response.
+    answered_until = 0  # With a latency: each request that took effect by then has its response.
 
     def __init__(self, host="127.0.0.1"):
         self.host = host
@@ -48,7 +49,9 @@ class Emulator:
     async def _respond(self, request):
         response = await self._handle(request)
         if self.latency:
+            effect = asyncio.get_running_loop().time()
             await asyncio.sleep(self.latency)
+            self.answered_until = effect
         return response
 
     async def _handle(self, request):

@@ -21,6 +21,8 @@ async def test_kills_cuts_and_errors_break_no_rule(tmp_path):
 
     assert outcome.violations == []
     assert outcome.kills == {"adapters": 4, "dispatchers": 1, "PostgreSQL": 1}
+    # Of all the faults, only its own adapter's kill and its own cut can excuse a duplicate.
+    assert [(len(each.kills), len(each.cuts)) for each in outcome.platforms] == [(1, 1)] * 4
     assert len({turn.message for turn in outcome.turns if turn.answer is not None}) == 4
 
 

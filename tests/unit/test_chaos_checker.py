@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.chaos import checker, plan
-from tests.chaos.checker import Chat, Platform, Rule, Turn
+from tests.chaos.checker import Chat, Excuse, Platform, Rule, Turn
 
 APOLOGY = "Sorry, I could not answer that. Reference: 0000000d"
 FIRST = Turn(id="a", message="m1", says=("m1r1", "m1r2"))
@@ -19,15 +19,19 @@ TURNS = (FIRST, FIRST, ASKING, RESUMED, RESUMED, STALLED)
 SHOWN = ("m1r1", "m1r2", "m1r2", "Thinking…", "m2q1 May I?", "m2r1", APOLOGY)
 
 
-def broken_rules(turns=TURNS, shown=SHOWN, to_stranger=(), breaks=(15,), counted=1):
-    """As it stands, a good run: two turns ran again, and m1r2 was in flight at a kill."""
+def platform(shown=SHOWN, to_stranger=(), kills=(15,), cuts=()):
+    """It takes a post at every tenth second. As it stands, m1r2 was in flight at a kill."""
     chats = [
         Chat(name="ada", written=["m1", "m2", "m3"], denied=["m4"], votes={False}, shown=shown),
         Chat(name="stranger", denied=["m5"], shown=to_stranger),
     ]
     posts = [(10 * place, text) for place, text in enumerate(shown)]
-    platform = Platform(name="chat", chats=chats, posts=posts, breaks=breaks)
-    return {violation.rule for violation in checker.check([platform], turns, {"chat": counted})}
+    return Platform(name="chat", chats=chats, posts=posts, kills=kills, cuts=cuts)
+
+
+def broken_rules(turns=TURNS, counted=1, **seen):
+    """As it stands, a good run, in which two turns ran again."""
+    return {found.rule for found in checker.check([platform(**seen)], turns, {"chat": counted})}
 
 
 def without(items, *unwanted):
@@ -56,9 +60,12 @@ CASES = {
     Rule.RESOLVED_TWICE: {"as two turns": {"turns": (*TURNS, replace(RESUMED, id="e"))}},
     Rule.DUPLICATE: {
         "not counted": {"counted": 0},
-        "with no break": {"breaks": (5, 25)},
-        "twice for one break": {"shown": ("m1r1", "m1r2", *SHOWN[1:]), "counted": 2},
-        "not in flight": {"shown": (*SHOWN, "m1r1"), "breaks": range(99), "counted": 2},
+        "with no kill between": {"kills": (5, 25)},
+        "answered before a cut": {"kills": (), "cuts": [(10, 15)]},
+        "only the repeat cut off": {"kills": (), "cuts": [(19, 21)]},
+        "cut off, but not counted": {"kills": (), "cuts": [(9, 11)], "counted": 0},
+        "twice for one kill": {"shown": ("m1r1", "m1r2", *SHOWN[1:]), "counted": 2},
+        "not in flight": {"shown": (*SHOWN, "m1r1"), "kills": range(99), "counted": 2},
         "cut differently": {"shown": ("m1r1", "m1r1 m1r2", *SHOWN[3:])},
         "two turns": {"turns": (*TURNS, replace(FIRST, id="e"))},
     },
@@ -75,6 +82,14 @@ def test_each_rule_fails_alone(rule):
     found = {name: broken_rules(**changes) for name, changes in CASES[rule].items()}
     assert found
     assert found == {name: {rule} for name in CASES[rule]}
+
+
+def test_a_duplicate_at_a_kill_is_told_from_one_at_a_cut():
+    thrice = {"shown": ("m1r1", "m1r2", *SHOWN[1:]), "kills": (25,), "cuts": [(9, 11)]}
+    assert broken_rules(**thrice, counted=2) == set()
+    assert checker.excuses(platform(**thrice)) == {Excuse.KILL: 1, Excuse.CUT: 1}
+    assert checker.excuses(platform()) == {Excuse.KILL: 1, Excuse.CUT: 0}
+    assert checker.excuses(platform(cuts=[(9, 11)])) == {Excuse.KILL: 0, Excuse.CUT: 1}
 
 
 def test_a_prompt_that_changes_its_answer_is_resolved_twice():
