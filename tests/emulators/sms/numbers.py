@@ -28,7 +28,9 @@ class Number:
         self._phones = {}
 
     def phone(self, address):
-        return self._phones.setdefault(address, Phone(self, address))
+        if address not in self._phones:
+            self._phones[address] = Phone(self, address)
+        return self._phones[address]
 
     async def notify(self, text, **fields):
         """Calls the webhook for a text, as often as it is asked to."""

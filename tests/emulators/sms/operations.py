@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import islice
 from urllib.parse import urlencode
 
 from tests.emulators.sms.faults import Refuse
@@ -18,7 +19,7 @@ def list_numbers(twilio, params, path, kind):
     only(params, name, *PAGING)
     wanted = params.get(name, "")
     found = [it for it in twilio.numbers if it.is_short_code == short and wanted in it.number]
-    return _page(twilio, key, found, params, path, lambda number: number.wire())
+    return _page(twilio, key, _rest(found, params), params, path, lambda number: number.wire())
 
 
 def update_number(twilio, params, path, sid):
@@ -35,23 +36,25 @@ def list_messages(twilio, params, path):
     """Newest first. Like Twilio's, it holds what was sent as well as what was received."""
     only(params, "To", "DateSent>", *PAGING)
     since = datetime.fromisoformat(params.get("DateSent>", "2010-04-01T00:00:00Z"))
-    found = [
-        text
-        for text in reversed(twilio.log)
-        if text.in_log and text.created >= since and params.get("To") in (None, text.recipient)
-    ]
+    to = params.get("To")
+
+    def wanted(text):
+        return text.in_log and text.created >= since and to in (None, text.recipient)
 
     def listed(text):
         text.listings += 1
         return text.wire()
 
+    newest = _place(params, len(twilio.log))
+    found = ((at, twilio.log[at]) for at in reversed(range(newest)) if wanted(twilio.log[at]))
     return _page(twilio, "messages", found, params, path, listed)
 
 
 def list_media(twilio, params, path, sid):
     only(params, *PAGING)
     text = one(each for each in twilio.log if each.sid == sid)
-    return _page(twilio, "media_list", text.stored_media, params, path, text.media_wire)
+    found = _rest(text.stored_media, params)
+    return _page(twilio, "media_list", found, params, path, text.media_wire)
 
 
 def find_media(twilio, params, path, sid, media):
@@ -104,24 +107,33 @@ def _recipient(number, to):
     return number.phone(to)
 
 
-def _page(twilio, key, records, params, path, wire):
-    """A token names the last record given, so a page is not shifted by newer ones."""
+def _place(params, default):
+    """A token holds the place of the last record given, so a page is not shifted by newer ones."""
+    if "PageToken" not in params:
+        return default
+    if not (token := re.fullmatch(r"PA(\d+)", params["PageToken"])):
+        raise Refuse(400, 20001, "Invalid PageToken")
+    return int(token[1])
+
+
+def _rest(records, params):
+    return islice(enumerate(records), _place(params, -1) + 1, None)
+
+
+def _page(twilio, key, rest, params, path, wire):
+    """`rest` gives the place and the record of each that is yet to come."""
     size, page = int(params.get("PageSize", 50)), int(params.get("Page", 0))
     if not 1 <= size <= 1000:
         raise Refuse(400, 20001, "PageSize must be between 1 and 1000")
     size = min(size, twilio.max_page_size)
-    tokens = [f"PA{record.sid}" for record in records]
-    start = tokens.index(params["PageToken"]) + 1 if "PageToken" in params else 0
-    end = min(start + size, len(records))
-    following = None
-    if end < len(records):
-        following = (
-            f"{path}?{urlencode({**params, 'Page': page + 1, 'PageToken': tokens[end - 1]})}"
-        )
+    taken, following = list(islice(rest, size)), None
+    if next(rest, None):
+        token = f"PA{taken[-1][0]}"
+        following = f"{path}?{urlencode({**params, 'Page': page + 1, 'PageToken': token})}"
     return {
-        key: [wire(record) for record in records[start:end]],
-        "start": start,
-        "end": max(end - 1, 0),
+        key: [wire(record) for _, record in taken],
+        "start": page * size,
+        "end": max(page * size + len(taken) - 1, 0),
         "page": page,
         "page_size": size,
         "uri": f"{path}?{urlencode(params)}",

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import hmac
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import aiohttp
 
@@ -36,8 +36,9 @@ async def post(url, form, signature, accept=is_empty):
     url, headers = route(url, signature)
     if url is None:
         return "ct"
+    headers["Content-Type"] = "application/x-www-form-urlencoded"
     try:
-        async with aiohttp.request("POST", url, data=form, headers=headers) as reply:
+        async with aiohttp.request("POST", url, data=urlencode(form), headers=headers) as reply:
             body = await reply.text()
     except aiohttp.ClientConnectorError:
         return "ct"
