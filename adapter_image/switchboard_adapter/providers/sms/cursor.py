@@ -9,7 +9,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 MAX_STORED_MARKS = 30
@@ -26,6 +26,13 @@ class Cursor:
     marks: dict[str, datetime] = field(default_factory=dict)
     """A digest of each later text that is too, with a time no earlier than the text's own."""
 
+    fresh: dict[str, datetime] = field(default_factory=dict)
+    """Those since it last moved. They are apart, so that one more text does not copy them all."""
+
+    @property
+    def size(self) -> int:
+        return len(self.marks) + len(self.fresh)
+
     @classmethod
     def parse(cls, stored: str, now: datetime) -> Self:
         seconds, _, marks = stored.partition(":")
@@ -34,20 +41,23 @@ class Cursor:
         return cls(since, {marks[start : start + _MARK_LENGTH]: now for start in starts})
 
     def __str__(self) -> str:
-        latest = list(islice(reversed(self.marks), MAX_STORED_MARKS))
+        latest = list(islice(chain(reversed(self.fresh), reversed(self.marks)), MAX_STORED_MARKS))
         return f"{self.since.timestamp():.0f}:{''.join(reversed(latest))}"
 
     def knows(self, sid: str) -> bool:
-        return _mark(sid) in self.marks
+        return (mark := _mark(sid)) in self.fresh or mark in self.marks
 
     def having(self, texts: Mapping[str, datetime]) -> "Cursor":
-        return Cursor(self.since, self.marks | {_mark(sid): at for sid, at in texts.items()})
+        added = {_mark(sid): at for sid, at in texts.items()}
+        return Cursor(self.since, self.marks, self.fresh | added)
 
     def moved_to(self, time: datetime) -> "Cursor":
         """It never moves back."""
         if time <= self.since:
             return self
-        return Cursor(time, {mark: at for mark, at in self.marks.items() if at >= time})
+        marks = chain(self.marks.items(), self.fresh.items())
+        times: dict[datetime, datetime] = {}  # One object for all the texts of a second.
+        return Cursor(time, {mark: times.setdefault(at, at) for mark, at in marks if at >= time})
 
 
 def _mark(sid: str) -> str:

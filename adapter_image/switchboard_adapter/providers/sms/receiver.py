@@ -117,9 +117,9 @@ class Receiver:
         async with self._committing:
             before = self._cursor
             new = [each for each in arrivals if not before.knows(each.sid)]
-            after = before.having({each.sid: each.sent_at or undated for each in arrivals})
+            after = before.having({each.sid: each.sent_at or undated for each in new})
             after = after.moved_to(move_to or before.since)
-            if new or after.marks.keys() != before.marks.keys():
+            if new or after.size != before.size:
                 await inbox.commit(list(filter(None, map(translate, new))), cursor=str(after))
             self._cursor = after
             for each in arrivals:
