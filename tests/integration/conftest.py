@@ -7,6 +7,7 @@ from switchboard.store.database import pool
 from tests.emulators.agent import FakeAgent
 from tests.emulators.telegram import TelegramEmulator
 from tests.support import resources
+from tests.support.introspection import remembering_built_in_types
 from tests.support.line import Line
 from tests.support.rig import Database, Rig, query
 
@@ -16,12 +17,14 @@ MIGRATED = "migrated"
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def postgres(tmp_path_factory):
     async with private_postgres(tmp_path_factory.mktemp("postgres")) as url:
-        for statement in ("ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()"):
-            await query(url, statement)  # No test of this server cuts the power.
+        for setting in ("fsync", "full_page_writes"):  # No test of this server cuts the power.
+            await query(url, f"ALTER SYSTEM SET {setting} = off")
+        await query(url, "SELECT pg_reload_conf()")
         await query(url, f"CREATE DATABASE {MIGRATED}")
         async with pool(url.replace("/postgres?", f"/{MIGRATED}?")) as template:
             await schema.migrate(template)
-        yield url
+        with remembering_built_in_types():
+            yield url
 
 
 @pytest.fixture

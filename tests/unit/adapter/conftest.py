@@ -11,6 +11,12 @@ from tests.emulators.telegram import TelegramEmulator
 from tests.unit.adapter.fakes import Rig
 
 
+def pytest_itemcollected(item):
+    """Before each jump the virtual clock idles in case of I/O, and the rig has none."""
+    if "rig" in item.fixturenames and item.get_closest_marker("looptime"):
+        item.add_marker(pytest.mark.looptime(noop_cycles=0))
+
+
 @pytest.fixture
 async def rig():
     rig = Rig()
