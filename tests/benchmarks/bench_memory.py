@@ -2,9 +2,6 @@
 
 import asyncio
 import gc
-import os
-import socket
-import sys
 import time
 from contextlib import asynccontextmanager
 from unittest.mock import patch
@@ -12,7 +9,6 @@ from unittest.mock import patch
 import aiohttp
 
 from switchboard_adapter.contract.frames import Outcome
-from switchboard_adapter.contract.launch import Launch
 from tests.benchmarks import usage
 from tests.benchmarks.echo_link import EchoLink
 from tests.benchmarks.figures import Figure
@@ -20,6 +16,7 @@ from tests.conformance.platforms.discord import Discord
 from tests.conformance.platforms.slack import Slack
 from tests.conformance.platforms.sms import Sms
 from tests.conformance.platforms.telegram import Telegram
+from tests.support.adapter_process import adapter_process
 
 PLATFORMS = (Telegram, Slack, Discord, Sms)
 MESSAGES = 100_000
@@ -39,7 +36,7 @@ async def measure(folder):
     for driver in PLATFORMS:
         async with lasting_connections(), driver() as platform, EchoLink() as link:
             await platform.start()
-            async with adapter(platform, link, folder / driver.provider) as pid:
+            async with adapter_process(platform, link.url, folder / driver.provider) as pid:
                 await asyncio.wait_for(link.connected.wait(), PATIENCE_SECONDS)
                 began, started = time.monotonic(), usage.cpu_seconds(pid)
                 await converse(platform, link, MESSAGES // 2)
@@ -62,39 +59,6 @@ async def lasting_connections():
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
         with patch.object(aiohttp, "request", session.request):
             yield
-
-
-@asynccontextmanager
-async def adapter(platform, link, folder):
-    folder.mkdir()
-    for name, value in {**platform.secret, "link-token": "any"}.items():
-        (folder / name).write_text(value)
-    with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/hook"
-        launch = Launch(
-            provider=platform.provider,
-            settings=platform.settings,
-            revision="1",
-            link_url=link.url,
-            token_file=folder / "link-token",
-            secret_name="bot",
-            secret_dir=folder,
-            metrics_port=0,
-            log_level="WARNING",
-            exit_with_stdin=True,
-            **{"webhook_url": url, "webhook_fd": listener.fileno()} if platform.webhooks else {},
-        )
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "switchboard_adapter"),
-            env=os.environ | launch.environment(),
-            stdin=asyncio.subprocess.PIPE,
-            pass_fds=[listener.fileno()],
-        )
-    try:
-        yield process.pid
-    finally:
-        process.stdin.close()
-        await process.wait()
 
 
 async def converse(platform, link, messages):

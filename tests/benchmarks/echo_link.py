@@ -31,8 +31,9 @@ class EchoLink(Emulator):
     def __init__(self):
         super().__init__()
         self.connected = asyncio.Event()
+        self.cursor = None
+        self.received = 0  # Messages, repeats included.
         self._ids = count(1)
-        self._cursor = None
         self._expected = {}  # Futures, by text and then by delivery.
 
     def expect(self, text):
@@ -51,13 +52,14 @@ class EchoLink(Emulator):
         return socket
 
     def _answers(self, request):
-        resume = Resume(cursor=self._cursor) if isinstance(request, Claim) else None
+        resume = Resume(cursor=self.cursor) if isinstance(request, Claim) else None
         yield Ack(seq=request.seq, resume=resume)
         match request:
             case Reported(report=report) if report.state is State.CONNECTED:
                 self.connected.set()
             case Received(messages=messages, cursor=cursor):
-                self._cursor = cursor or self._cursor
+                self.cursor = cursor or self.cursor
+                self.received += len(messages)
                 for message in messages:
                     if answered := self._expected.pop(message.text, None):  # Or it is a repeat.
                         self._expected[delivery := next(self._ids)] = answered

@@ -10,6 +10,7 @@ async with ToolServer() as server:
 """
 
 from mcp.server.mcpserver import MCPServer
+from mcp.types import ListToolsResult
 
 from tests.emulators.asgi import AsgiServer
 
@@ -18,11 +19,13 @@ class ToolServer(AsgiServer):
     """`calls` holds each call's (name, arguments), and `metas` its `_meta`.
 
     With `handshake` set, it acts as servers did while MCP had sessions that begin with one.
+    Its list of tools has `pages` pages, of which all but the last are empty.
     """
 
     def __init__(self, host="127.0.0.1", token=None):
         super().__init__(host, token)
         self.handshake = False
+        self.pages = 1
         self.calls = []
         self.metas = []
         self._mcp = _Recording(self)
@@ -51,6 +54,11 @@ class _Recording(MCPServer):
     def __init__(self, record):
         super().__init__("tools", log_level="WARNING")
         self._record = record
+
+    async def _handle_list_tools(self, context, params):
+        if (page := int((params and params.cursor) or 1)) < self._record.pages:
+            return ListToolsResult(tools=[], next_cursor=str(page + 1))
+        return await super()._handle_list_tools(context, params)
 
     async def call_tool(self, name, arguments, context=None):
         self._record.calls.append((name, arguments))

@@ -31,7 +31,8 @@ async def postgres(tmp_path_factory):
 async def database(postgres):
     database = Database(postgres)
     await database.create(f"TEMPLATE {MIGRATED} STRATEGY FILE_COPY")
-    yield database
+    async with database.keeping_a_connection():
+        yield database
     await database.drop()
 
 

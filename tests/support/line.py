@@ -47,15 +47,7 @@ class BaseLine(ABC):
 
     async def drained(self):
         """Waits until no turn is due and every reply has its receipt."""
-        waiting = """
-            SELECT EXISTS (SELECT FROM turns WHERE due_at IS NOT NULL)
-                OR EXISTS (SELECT FROM outbox WHERE state = 'Pending')
-        """
-
-        async def idle():
-            return not await self.rig.database.value(waiting)
-
-        await eventually(idle)
+        await eventually(self.rig.database.drained)
 
 
 class Line(BaseLine):

@@ -5,7 +5,7 @@ Unlike `switchboard run`, it can have several replicas and several pods of one C
 
 import asyncio
 import socket
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from uuid import uuid4
@@ -252,6 +252,17 @@ class Database:
         self._server_url = server_url
         self.name = f"test_{uuid4().hex}"
         self.url = server_url.replace("/postgres?", f"/{self.name}?")
+        self._keeps, self._spare = False, None
+
+    @asynccontextmanager
+    async def keeping_a_connection(self):
+        """Tests poll, and a new connection costs far more than their queries do."""
+        self._keeps = True
+        try:
+            yield
+        finally:
+            self._keeps = False
+            await self._close_spare()
 
     async def create(self, options=""):
         await query(self._server_url, f"CREATE DATABASE {self.name} {options}")
@@ -260,10 +271,28 @@ class Database:
         await query(self._server_url, f"DROP DATABASE {self.name} WITH (FORCE)")
 
     async def query(self, sql, *arguments):
-        return await query(self.url, sql, *arguments)
+        connection, self._spare = self._spare, None
+        if connection is None or connection.is_closed():
+            connection = await asyncpg.connect(self.url, statement_cache_size=0)
+        try:
+            rows = await connection.fetch(sql, *arguments)
+            if self._keeps and self._spare is None:
+                connection, self._spare = None, connection
+            return rows
+        finally:
+            if connection:
+                await connection.close()
 
     async def value(self, sql, *arguments):
         return (await self.query(sql, *arguments))[0][0]
+
+    async def drained(self):
+        """Whether no turn is due and every reply has its receipt."""
+        waiting = """
+            SELECT EXISTS (SELECT FROM turns WHERE due_at IS NOT NULL)
+                OR EXISTS (SELECT FROM outbox WHERE state = 'Pending')
+        """
+        return not await self.value(waiting)
 
     async def dump(self):
         """Every row of every table."""
@@ -273,6 +302,7 @@ class Database:
         return {name: sorted(rows) for name, rows in found.items()}
 
     async def go_down(self):
+        await self._close_spare()
         await query(self._server_url, f"ALTER DATABASE {self.name} ALLOW_CONNECTIONS false")
         await query(
             self._server_url,
@@ -282,6 +312,11 @@ class Database:
 
     async def come_back(self):
         await query(self._server_url, f"ALTER DATABASE {self.name} ALLOW_CONNECTIONS true")
+
+    async def _close_spare(self):
+        spare, self._spare = self._spare, None
+        if spare:
+            await spare.close()
 
 
 async def query(url, sql, *arguments):

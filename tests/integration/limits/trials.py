@@ -6,6 +6,7 @@ With `--all`, every shape of text goes through every renderer, which takes a qua
 import json
 import os
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -35,6 +36,7 @@ from switchboard_adapter.text.markdown_v2 import MarkdownV2
 from switchboard_adapter.text.plain import PlainText
 from tests.integration.limits.caps import cap
 from tests.integration.limits.shapes import shapes
+from tests.support import resources
 
 FAR = 100
 FARTHEST = 3_000_000  # The frame that carries it has a limit too.
@@ -87,6 +89,51 @@ def opens(text):
     return pairing.opens(CODE, "a:1", text, datetime.now(UTC))
 
 
+def opens_at_guess(number):
+    code = CODE
+    for _ in range(number - 1):
+        code = pairing.after_miss(code, "a:1", "22222222")
+    return pairing.opens(code, "a:1", CODE.value, datetime.now(UTC))
+
+
+def outlasts(guessers):
+    code = CODE
+    for number in range(guessers):
+        code = pairing.after_miss(code, f"a:{number}", "22222222")
+    return code
+
+
+def watch(**fields):
+    return WatchSpec(instructions="a", **fields)
+
+
+def names(count, prefix="a"):
+    return [f"{prefix}{number}" for number in range(count)]
+
+
+def servers(count, **fields):
+    listed = [{"name": name, "url": "http://a/"} | fields for name in names(count)]
+    return resources.agent(model={"name": "openai:a", "mcpServers": listed})
+
+
+def rule(subjects=None, **fields):
+    return resources.policy({"from": subjects or {"self": True}} | fields)
+
+
+def paired(count):
+    return resources.channel(pairing={"addresses": names(count, "telegram:1")})
+
+
+def pod(**fields):
+    return resources.channel(pod=fields)
+
+
+def reads(size):
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(b"#".ljust(size))
+        return not isinstance(Sources([Path(file.name)]).read()[Path(file.name)], Fault)
+
+
 # Each gives something true up to its limit. Past it, it is false or raises a refusal.
 # fmt: off
 LIMITS = {
@@ -119,6 +166,28 @@ LIMITS = {
     "a schema's length": (8192, lambda n: schema(json.dumps({"title": "a" * (n - 13)}))),
     "subschemas": (64, lambda n: schema(json.dumps({"anyOf": [{}] * (n - 1)}))),
     "patterns": (8, lambda n: schema(json.dumps({"anyOf": [{"pattern": "(a*)*b"}] * n}))),
+    "a watch's seconds": (7 * 86_400, lambda n: watch(expires_in_seconds=n)),
+    "a watch's evaluations": (1000, lambda n: watch(max_evaluations=n)),
+    "a watch's look back": (600, lambda n: watch(look_back_seconds=n)),
+    "a sender's guesses": (5, opens_at_guess),
+    "guessers that leave a code": (999, outlasts),
+    "an event's name": (64, lambda n: frame("event", id="1", name="a" * n)),
+    "an answer's tag": (1024, lambda n: Answer(tags=["a" * n])),
+    "an answer's summary": (1024, lambda n: Answer(summary="a" * n)),
+    "an answer's text": (100_000, lambda n: Answer(text="a" * n)),
+    "a Channel's name": (52, lambda n: resources.channel("a" * n)),
+    "paired addresses": (256, paired),
+    "allowed tools": (256, lambda n: resources.channel(tools={"allow": names(n)})),
+    "tolerations": (64, lambda n: pod(tolerations=[{"key": it} for it in names(n)])),
+    "variables": (64, lambda n: pod(env=[{"name": it, "value": "a"} for it in names(n)])),
+    "MCP servers": (32, servers),
+    "tools to approve": (256, lambda n: servers(1, requireApproval=names(n))),
+    "a policy's rules": (256, lambda n: resources.policy(*[{"from": {"self": True}}] * n)),
+    "a rule's addresses": (1000, lambda n: rule({"addresses": names(n, "a:")})),
+    "a rule's contacts": (1000, lambda n: rule({"contacts": names(n)})),
+    "a rule's chats": (256, lambda n: rule(chats=names(n))),
+    "a call's sender": (128, lambda n: call(json.dumps({"text": "a", "sender": "a" * n}))),
+    "a call's id": (256, lambda n: call(json.dumps({"text": "a", "id": "a" * n}))),
     "a call's levels": (32, lambda n: call(nested(n))),
     "a call's files": (20, lambda n: call(json.dumps({"attachments": [{"name": "a"}] * n}))),
     "a manifest's levels": (32, lambda n: parse(nested(n, "b", "[%]").encode())),
@@ -153,6 +222,8 @@ def try_limits():
 
 
 def try_manifests():
+    with trial("a file's bytes"):
+        assert [reads(4 * 2**20), reads(4 * 2**20 + 1)] == [True, False]
     with trial("an endless file"):
         assert isinstance(Sources([Path("/dev/zero")]).read()[Path("/dev/zero")], Fault)
     with trial("aliases of aliases"):

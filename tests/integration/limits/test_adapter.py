@@ -1,0 +1,91 @@
+"""An adapter process's limits on calls, sends and a backlog."""
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from datetime import timedelta
+
+import pytest
+from yarl import URL
+
+from switchboard_adapter.contract.frames import Outcome
+from tests.benchmarks.echo_link import EchoLink
+from tests.conformance.platforms.sms import Sms
+from tests.emulators.sms import Hold
+from tests.integration.limits.caps import ENVIRONMENT, cap
+from tests.support.adapter_process import adapter_process
+from tests.support.waiting import eventually
+
+
+class Twilio(Sms):
+    async def start(self):
+        await super().start()
+        self.api, self.number = self._twilio, self._number
+
+
+@pytest.fixture
+async def twilio():
+    async with Twilio() as twilio:
+        await twilio.start()
+        yield twilio
+
+
+@pytest.fixture
+async def link():
+    async with EchoLink() as link:
+        yield link
+
+
+@pytest.fixture
+def capped(twilio, link, tmp_path):
+    @asynccontextmanager
+    async def capped():
+        async with adapter_process(twilio, link.url, tmp_path / "adapter", ENVIRONMENT) as pid:
+            await eventually(lambda: twilio.api.calls, timeout=100)
+            cap(pid, mebibytes=128, seconds=120)
+            await asyncio.wait_for(link.connected.wait(), 100)
+            yield
+
+    return capped
+
+
+async def test_calls_in_progress_and_the_time_for_a_body(twilio, link, capped):
+    async with capped(), AsyncExitStack() as stack:
+        url = URL(twilio.registered_url)
+        calls = [await asyncio.open_connection(url.host, url.port) for _ in range(400)]
+        head = f"POST {url.path} HTTP/1.1\r\nHost: a\r\nContent-Length: {2**19}\r\n\r\n"
+        for _, writer in calls:
+            stack.enter_context(closing(writer)).write(head.encode().ljust(2**16))
+        statuses = Counter([int((await reader.readline()).split()[1]) for reader, _ in calls])
+        assert statuses == {408: 64, 503: 400 - 64}
+
+        answered = link.expect("afterwards")
+        await twilio.direct(twilio.person("Ada")).write("afterwards")
+        assert await answered is Outcome.SENT
+
+
+async def test_sends_in_progress(twilio, link, capped):
+    async with capped():
+        held, outcomes = twilio.api.fail("send", Hold()), []
+        for number in range(200):
+            outcomes.append(link.expect(str(number)))
+            text = twilio.number.phone(f"+1555556{number:04}").compose(str(number))
+            assert await twilio.number.notify(text) == 200
+        await eventually(lambda: len(held.hits) >= 64)
+        # Each send gives up after 15 s, and frees its place for another.
+        assert sum(hit.time < held.hits[0].time + 14 for hit in held.hits) == 64
+        held.clear()
+        assert set(await asyncio.gather(*outcomes)) == {Outcome.SENT}
+
+
+@pytest.mark.long
+async def test_a_backlog_of_texts(twilio, link, capped):
+    link.cursor, phone = f"{time.time() - 7200:.0f}:", twilio.number.phone("+15555550101")
+    twilio.api.clock_offset -= timedelta(hours=1)
+    twilio.api.log += [phone.compose(str(number)) for number in range(50_000)]
+    twilio.api.clock_offset += timedelta(hours=1)
+    async with capped():
+        await eventually(lambda: link.received >= 10_000, timeout=300)
+        await eventually(lambda: len(twilio.api.calls_to("list_numbers")) > 3, timeout=100)
+    assert link.received == 10_000
