@@ -11,7 +11,7 @@ RESOLVE := $(VENV)/uv pip compile pyproject.toml --all-extras --group dev --univ
 
 .DEFAULT_GOAL := help
 .PHONY: help install lock generate lint types unit check integration browser cluster-test test \
-	fuzz chaos bench screenshot cluster-up cluster-down images push check-tag release demo clean
+	system-packages fuzz limits chaos bench screenshot cluster-up cluster-down images push check-tag release demo clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s%s\n", $$1, $$2}' Makefile
@@ -56,9 +56,12 @@ types: install ## Check types
 	$(VENV)/mypy examples/custom
 
 unit: install ## Run the unit tests
-	$(VENV)/pytest -n 2 tests/unit $(ARGS)
+	$(VENV)/pytest -n 2 --dist worksteal tests/unit $(ARGS)
 
-check: lint types unit ## Run the quick checks: lint, types and unit
+TWO_AT_A_TIME := --no-print-directory --keep-going --jobs 2
+
+check: install ## Run the quick checks: lint, types and unit
+	$(MAKE) $(TWO_AT_A_TIME) unit types lint
 
 # These tests often wait, so more workers than cores still pays.
 integration: install ## Test the programs together, on PostgreSQL and the emulators
@@ -79,17 +82,27 @@ CLUSTER_TESTS := $(if $(ARGS),pytest tests/cluster $(ARGS),sh -c \
 cluster-test: install ## Test the images and the chart on a cluster
 	$(VENV)/python -m hack.cluster run $(CLUSTER_TESTS)
 
-# The cluster's tests mostly wait, so the others run beside them. apt serves only one at a time.
-test: lint ## Run everything that CI runs
+# The cluster's tests mostly wait, so the others run beside them.
+test: install ## Run everything that CI runs
+	$(MAKE) $(TWO_AT_A_TIME) FIRST=system-packages cluster-test lint types unit integration browser
+
+# apt serves only one at a time, so tiers that run side by side must not each call it.
+FIRST :=
+cluster-test integration browser: $(FIRST)
+
+system-packages: install
 	$(VENV)/python -m hack.browser
 	$(VENV)/python -m hack.promtool
-	$(MAKE) --no-print-directory --keep-going --jobs 2 cluster-test types unit integration browser
 
 SEED ?= 1
 
 fuzz: install ## Run every property on many more examples; SEED and EXAMPLES vary them
 	$(VENV)/pytest -n 2 --dist worksteal tests/unit tests/integration/limits -m hypothesis --timeout 0 \
 		--hypothesis-profile fuzz --hypothesis-seed $(SEED) $(ARGS)
+
+limits: install ## Try the stated limits under caps, with the long trials that make test leaves out
+	$(VENV)/pytest -n 2 --dist worksteal tests/integration/limits -m '' --timeout 900 $(ARGS)
+	$(VENV)/python -m tests.integration.limits.trials --all
 
 chaos: install ## Send 10,000 messages through kills, cuts and errors; ARGS='--seed 2' varies them
 	$(VENV)/python -m tests.chaos $(ARGS)
