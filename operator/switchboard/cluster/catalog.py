@@ -79,9 +79,14 @@ class Catalog:
     policies: Cache[AccessPolicy] = field(default_factory=lambda: Cache(AccessPolicy))
     pairings: Cache[Pairing] = field(default_factory=lambda: Cache(Pairing))
 
+    _by_agent: dict[Key, tuple[Channel, ...]] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.channels.subscribe(lambda *_: self._by_agent.clear())
+
     @property
     def caches(self) -> tuple[Cache[Any], ...]:
-        return tuple(vars(self).values())
+        return self.channels, self.agents, self.contacts, self.policies, self.pairings
 
     def rulebook(self, namespace: str) -> Rulebook:
         return Rulebook(self.policies.within(namespace), self.contacts.within(namespace))
@@ -103,8 +108,12 @@ class Catalog:
     def spaces_in_use(self, namespace: str) -> set[str]:
         return {channel.spec.space for channel in self.channels.within(namespace)}
 
-    def channels_of(self, agent: Key) -> list[Channel]:
-        return [each for each in self.channels.within(agent.namespace) if each.agent_key == agent]
+    def channels_of(self, agent: Key) -> tuple[Channel, ...]:
+        """Every turn asks, so the answer is kept until a Channel changes."""
+        if agent not in self._by_agent:
+            channels = self.channels.within(agent.namespace)
+            self._by_agent[agent] = tuple(each for each in channels if each.agent_key == agent)
+        return self._by_agent[agent]
 
     async def wait_until_listed(self) -> None:
         for cache in self.caches:
