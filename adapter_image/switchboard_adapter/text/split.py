@@ -18,8 +18,11 @@ _PROSE_GAP = regex.compile(r"\s*\n|[ \t\u3000]+")
 
 def split(spans: Sequence[Span], fits: Fits) -> Iterator[list[Span]]:
     """Yield messages that fit and are not blank. Only white space is lost between them."""
-    reply = _Reply(merged(_without_oversized_links(spans, fits)), fits)
-    start = 0
+    whole = merged(_without_oversized_links(spans, fits))
+    if len(text_of(whole)) <= _FIRST_PROBE and not is_blank(whole) and fits(whole):
+        yield _trimmed(whole)
+        return
+    reply, start = _Reply(whole, fits), 0
     while start < len(reply.text):
         end = reply.cut(start)
         if not is_blank(message := reply.slice(start, end)):
