@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from switchboard.cluster.kubernetes.api import Kind, Object
-from switchboard.domain.rollout import Standing
+from switchboard.domain.rollout import Stage
 from switchboard.resources.channel import Channel
 from switchboard.resources.channel_status import ChannelStatus, Phase
 from switchboard.resources.resource import API_VERSION, GROUP, Metadata
@@ -22,17 +22,17 @@ def phase_event(channel: Metadata, status: ChannelStatus, *, host: str, now: dat
 
 
 def rollout_event(
-    channel: Metadata, standing: Standing, cause: str, *, host: str, now: datetime
+    channel: Metadata, stage: Stage, cause: str, *, host: str, now: datetime
 ) -> Object:
     """For a trial that has begun, failed or ended. `cause` is the Channel's state."""
-    if standing is Standing.FAILED:
+    if stage is Stage.FAILED:
         reason, kind = "RolloutHalted", "Warning"
         note = (
             "the adapter has not recovered from a change to the installation, which therefore"
             " reaches no more Channels; correct or roll back the chart's values, or mend or"
             f" disable this Channel. {cause}"
         )
-    elif standing is Standing.ON_TRIAL:
+    elif stage is Stage.ON_TRIAL:
         reason, kind = "RolloutStarted", "Normal"
         note = "the adapter's pod is being replaced, on trial"
     else:

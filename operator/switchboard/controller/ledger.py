@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from itertools import islice
 
-from switchboard.domain.rollout import Pace, Room, Standing
+from switchboard.domain.rollout import Pace, Room, Stage
 from switchboard.resources.resource import Key
 
 
@@ -13,17 +13,17 @@ class Ledger:
         self._enqueue = enqueue
         self._places: set[Key] = set()
         # A plain dict is slow to find its first key once many before it have gone.
-        self._keys: dict[Standing, OrderedDict[Key, None]] = {
-            it: OrderedDict() for it in Standing if it is not Standing.SETTLED
+        self._keys: dict[Stage, OrderedDict[Key, None]] = {
+            it: OrderedDict() for it in Stage if it is not Stage.SETTLED
         }
 
     @property
     def halted(self) -> bool:
-        return bool(self._keys[Standing.FAILED])
+        return bool(self._keys[Stage.FAILED])
 
     @property
     def waiting(self) -> int:
-        return len(self._keys[Standing.QUEUED]) + len(self._keys[Standing.DEFERRED])
+        return len(self._keys[Stage.QUEUED]) + len(self._keys[Stage.DEFERRED])
 
     def room(self, key: Key, pace: Pace) -> Room:
         if key in self._places:
@@ -35,24 +35,24 @@ class Ledger:
     def reserve(self, key: Key) -> None:
         """Before anything is awaited, or two passes could take the last place."""
         self._places.add(key)
-        self._keys[Standing.QUEUED].pop(key, None)
+        self._keys[Stage.QUEUED].pop(key, None)
 
-    def record(self, key: Key, standing: Standing, pace: Pace) -> Standing:
-        """Queues the Channels that this lets go on, and returns the former standing."""
+    def record(self, key: Key, stage: Stage, pace: Pace) -> Stage:
+        """Queues the Channels that this lets go on, and returns the former stage."""
         was_halted = self.halted
-        former = next((it for it, keys in self._keys.items() if key in keys), Standing.SETTLED)
-        if standing is not former:
+        former = next((it for it, keys in self._keys.items() if key in keys), Stage.SETTLED)
+        if stage is not former:
             for keys in self._keys.values():
                 keys.pop(key, None)
-            if standing is not Standing.SETTLED:
-                self._keys[standing][key] = None
-        if standing in (Standing.ON_TRIAL, Standing.FAILED):
+            if stage is not Stage.SETTLED:
+                self._keys[stage][key] = None
+        if stage in (Stage.ON_TRIAL, Stage.FAILED):
             self._places.add(key)
         else:
             self._places.discard(key)
         if not self.halted:
             free = max(0, pace.max_unavailable - len(self._places))
-            deferred = self._keys[Standing.DEFERRED] if was_halted else ()
-            for waiting in (*islice(self._keys[Standing.QUEUED], free), *deferred):
+            deferred = self._keys[Stage.DEFERRED] if was_halted else ()
+            for waiting in (*islice(self._keys[Stage.QUEUED], free), *deferred):
                 self._enqueue(waiting)
         return former

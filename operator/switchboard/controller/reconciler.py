@@ -61,11 +61,9 @@ class Reconciler:
 
     async def _record(self, channel: Channel, step: Step, diagnosis: Diagnosis) -> None:
         former = Step(self._staging.record(channel.key, step))
-        if step.standing is not former.standing and (step.takes_place or former.takes_place):
+        if step.stage is not former.stage and (step.takes_place or former.takes_place):
             cause, host = f"{diagnosis.reason}: {diagnosis.message}", socket.gethostname()
-            event = rollout_event(
-                channel.metadata, step.standing, cause, host=host, now=self._clock()
-            )
+            event = rollout_event(channel.metadata, step.stage, cause, host=host, now=self._clock())
             logger.info("%s: %s", channel.key, event["reason"])
             await self._announce(channel.metadata, event)
 

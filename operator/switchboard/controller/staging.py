@@ -12,7 +12,7 @@ from switchboard.controller.settings import OperatorSettings
 from switchboard.controller.trials import CHANNEL_ANNOTATION, channel_digest, trial_labels
 from switchboard.controller.view import Child, View, child_key
 from switchboard.domain import naming
-from switchboard.domain.rollout import SETTLED, Change, Standing, Step, next_step
+from switchboard.domain.rollout import SETTLED, Change, Stage, Step, next_step
 from switchboard.resources.channel import Channel
 from switchboard.resources.resource import Key
 
@@ -59,9 +59,9 @@ class Staging:
         manifest["metadata"]["labels"] |= trial_labels(step)
         return Plan(step, manifest, relabels=trial_labels(step) != trial_labels(last))
 
-    def record(self, key: Key, step: Step) -> Standing:
-        """Returns the former standing."""
-        return self._view.ledger.record(key, step.standing, self._pace)
+    def record(self, key: Key, step: Step) -> Stage:
+        """Returns the former stage."""
+        return self._view.ledger.record(key, step.stage, self._pace)
 
 
 def _change(live: Child | None, manifest: Object, own: str) -> Change:

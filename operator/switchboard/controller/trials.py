@@ -7,7 +7,7 @@ from typing import Self
 from switchboard.cluster.kubernetes.api import Object
 from switchboard.domain import naming
 from switchboard.domain.digests import digest
-from switchboard.domain.rollout import FAILED, SETTLED, Standing, Step
+from switchboard.domain.rollout import FAILED, SETTLED, Stage, Step
 from switchboard.resources.channel import Channel
 from switchboard.resources.resource import GROUP
 
@@ -58,6 +58,6 @@ def _step(label: str | None) -> Step:
     if label is None:
         return SETTLED
     try:
-        return Step(Standing.ON_TRIAL, datetime.strptime(label, _TIME).replace(tzinfo=UTC))
+        return Step(Stage.ON_TRIAL, datetime.strptime(label, _TIME).replace(tzinfo=UTC))
     except ValueError:
         return FAILED

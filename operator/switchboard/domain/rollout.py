@@ -40,7 +40,7 @@ class Room(Enum):
     HALTED = auto()
 
 
-class Standing(Enum):
+class Stage(Enum):
     SETTLED = auto()
 
     QUEUED = auto()
@@ -55,7 +55,7 @@ class Standing(Enum):
 
 @dataclass(frozen=True)
 class Step:
-    standing: Standing
+    stage: Stage
 
     began: datetime | None = None
     """For one that is on trial."""
@@ -64,15 +64,15 @@ class Step:
 
     @property
     def waits(self) -> bool:
-        return self.standing in (Standing.QUEUED, Standing.DEFERRED)
+        return self.stage in (Stage.QUEUED, Stage.DEFERRED)
 
     @property
     def takes_place(self) -> bool:
-        return self.standing in (Standing.ON_TRIAL, Standing.FAILED)
+        return self.stage in (Stage.ON_TRIAL, Stage.FAILED)
 
 
-SETTLED = Step(Standing.SETTLED)
-FAILED = Step(Standing.FAILED)
+SETTLED = Step(Stage.SETTLED)
+FAILED = Step(Stage.FAILED)
 
 
 def next_step(facts: Facts, last: Step, change: Change, room: Room, pace: Pace) -> Step:
@@ -84,18 +84,18 @@ def next_step(facts: Facts, last: Step, change: Change, room: Room, pace: Pace) 
         return SETTLED
     phase = examine(facts).phase
     if phase is Phase.CONNECTED:
-        return _begin(facts, pace) if room is Room.FREE else Step(Standing.QUEUED)
+        return _begin(facts, pace) if room is Room.FREE else Step(Stage.QUEUED)
     if room is Room.HALTED:
-        return Step(Standing.DEFERRED)
+        return Step(Stage.DEFERRED)
     # Or a moment's outage during an upgrade would hand the change to every Channel at once.
     left = _left(facts, _since(facts, connected=False) + PATIENCE)
     if phase is Phase.RECONNECTING and left > 0:
-        return Step(Standing.DEFERRED, recheck_after=left)
+        return Step(Stage.DEFERRED, recheck_after=left)
     return SETTLED
 
 
 def _begin(facts: Facts, pace: Pace) -> Step:
-    return Step(Standing.ON_TRIAL, facts.now, _allowance(facts, pace).total_seconds())
+    return Step(Stage.ON_TRIAL, facts.now, _allowance(facts, pace).total_seconds())
 
 
 def _judge(facts: Facts, last: Step, pace: Pace) -> Step:
@@ -107,8 +107,8 @@ def _judge(facts: Facts, last: Step, pace: Pace) -> Step:
         waits.append(_left(facts, proven))
     left = _left(facts, last.began + _allowance(facts, pace)) if last.began else 0
     if (phase is Phase.FAILED and _has_tried(facts)) or left <= 0:
-        return Step(Standing.FAILED, recheck_after=min(waits, default=None))
-    return Step(Standing.ON_TRIAL, last.began, min([*waits, left]))
+        return Step(Stage.FAILED, recheck_after=min(waits, default=None))
+    return Step(Stage.ON_TRIAL, last.began, min([*waits, left]))
 
 
 def _has_tried(facts: Facts) -> bool:
