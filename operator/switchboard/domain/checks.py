@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from switchboard.domain import naming
 from switchboard.domain.facts import Exit, Facts, SetupFault
+from switchboard.domain.lookups import LOOKUP
 from switchboard.domain.reasons import Reason
 from switchboard.resources.channel_status import Phase
 from switchboard_adapter.contract.report import State
@@ -102,8 +103,8 @@ def linking(facts: Facts) -> Finding | None:
     if not report or report.state is not State.LINKING:
         return None
     cure = (
-        f"scan the QR code with {facts.channel.declaration.title}, under Linked devices;"
-        f" to see it, run: kubectl switchboard pair {key.name} -n {key.namespace}"
+        f"scan the QR code with {facts.channel.declaration.title}, under Linked devices"
+        f"{LOOKUP}kubectl switchboard pair {key.name} -n {key.namespace}"
     )
     message = f"{report.message}; {cure}" if report.message else cure
     return Finding(Phase.LINKING, Reason.AWAITING_SCAN, message)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from switchboard.domain.checks import Finding, deadlines, examine
 from switchboard.domain.facts import Facts
+from switchboard.domain.lookups import ASKS_FOR_CODE, LOOKUP
 from switchboard.domain.reasons import Reason
 from switchboard.resources.channel_status import Phase
 
@@ -60,8 +61,8 @@ def _awaiting_pairing(facts: Facts, beneath: Finding) -> Finding | None:
     return Finding(
         Phase.PAIRING,
         Reason.AWAITING_PAIRING,
-        f"send the pairing code to {adapter.account or 'the account'}; to see it, run:"
-        f" kubectl -n {channel.key.namespace} get pairing {channel.key.name}",
+        f"{ASKS_FOR_CODE}{adapter.account or 'the account'}"
+        f"{LOOKUP}kubectl -n {channel.key.namespace} get pairing {channel.key.name}",
     )
 
 

@@ -1,5 +1,6 @@
 """Status never holds a code, but ends with how to look it up. The commands load this too."""
 
+ASKS_FOR_CODE = "send the pairing code to "
 LOOKUP = "; to see it, run: "
 
 

@@ -7,7 +7,7 @@ import segno
 from switchboard.cluster.files.manifests import short_name
 from switchboard.domain.diagnosis import Diagnosis
 from switchboard.domain.facts import Facts
-from switchboard.domain.lookups import without_lookup
+from switchboard.domain.lookups import ASKS_FOR_CODE, without_lookup
 from switchboard.resources.channel_status import Phase
 from switchboard.resources.pairing import Pairing
 from switchboard.resources.resource import Key
@@ -22,7 +22,7 @@ def status_line(facts: Facts, diagnosis: Diagnosis, pairing: Pairing | None) -> 
         line = _line(facts.channel.key, diagnosis.phase, f"{without_lookup(message)}:")
         return f"{line}\n{_drawn(waiting.qr)}" if waiting and waiting.qr else None
     invitation = waiting and waiting.code and f"send the code {waiting.code} to {waiting.account}"
-    before, asks_for_code, _ = message.partition("send the pairing code to ")
+    before, asks_for_code, _ = message.partition(ASKS_FOR_CODE)
     if asks_for_code:
         if not invitation:
             return None
