@@ -15,9 +15,9 @@ from tests.emulators.telegram import Person, TelegramEmulator
 HISTORY = (Path(__file__).parent / "history.sql").read_text()
 STORED = 1_000_000
 
-ROUNDS = 5
+ROUNDS = 10
 WARM_UP_SECONDS = 8
-BUSY_SECONDS = 4
+BUSY_SECONDS = 2
 QUIET_SECONDS = 1
 
 NAMES = {
@@ -37,8 +37,10 @@ async def measure(folder):
         for crowd in crowds.values():
             await crowd.talk(many, WARM_UP_SECONDS)
         rates, latencies = ({name: [] for name in crowds} for _ in range(2))
+        order = list(crowds.items())
         for loner in loners:  # They take turns, so that a slow minute slows them all.
-            for name, crowd in crowds.items():
+            order.reverse()  # Or one would always run while another's database tidies up.
+            for name, crowd in order:
                 rates[name].append(await _rate(crowd, many))
                 latencies[name].append(1000 * median(await crowd.talk([loner], QUIET_SECONDS)))
         assert not any(crowd.repeats for crowd in crowds.values()), "a reply came twice"
