@@ -1,10 +1,11 @@
-"""An adapter process's limits on calls, sends and a backlog."""
+"""An adapter process's limits on calls, sockets, sends and a backlog."""
 
 import asyncio
 import time
 from collections import Counter
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from yarl import URL
@@ -12,7 +13,9 @@ from yarl import URL
 from switchboard_adapter.contract.frames import Outcome
 from tests.benchmarks.echo_link import EchoLink
 from tests.conformance.platforms.sms import Sms
-from tests.emulators.sms import Hold
+from tests.conformance.platforms.voice import Voice
+from tests.emulators.sms import Hold, webhooks
+from tests.emulators.voice import PhoneCall
 from tests.integration.limits.caps import ENVIRONMENT, cap
 from tests.support.adapter_process import adapter_process
 from tests.support.waiting import eventually
@@ -24,9 +27,15 @@ class Twilio(Sms):
         self.api, self.number = self._twilio, self._number
 
 
+class Phones(Voice):
+    async def start(self):
+        await super().start()
+        self.api = self.twilio
+
+
 @pytest.fixture
-async def twilio():
-    async with Twilio() as twilio:
+async def twilio(request):
+    async with getattr(request, "param", Twilio)() as twilio:
         await twilio.start()
         yield twilio
 
@@ -77,6 +86,34 @@ async def test_sends_in_progress(twilio, link, capped):
         assert sum(hit.time < held.hits[0].time + 14 for hit in held.hits) == 64
         held.clear()
         assert set(await asyncio.gather(*outcomes)) == {Outcome.SENT}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("twilio", [Phones], indirect=True)
+async def test_sockets_and_phone_calls_in_progress(twilio, capped):
+    async with capped():
+        calls = [PhoneCall(twilio.person("Ada").native) for _ in range(300)]
+        for call in calls:  # None is in progress yet, so each is told to connect.
+            await webhooks.call(twilio.api.token, twilio.registered_url, call.form(), call.take)
+        for call in calls:
+            call.say("hello")
+            twilio.api.spawn(call.carry_out())
+            await eventually(lambda call=call: call.closed or not call.pending)
+        assert Counter(call.ended_by for call in calls) == {None: 256, "socket": 300 - 256}
+
+        for kept, verb in ((100, "Reject"), (99, "Connect")):
+            for call in calls[kept:]:
+                call.hang_up()
+            await eventually(lambda kept=kept: all(call.closed for call in calls[kept:]))
+            await eventually(partial(_is_told, twilio, verb))
+        for call in calls:
+            call.hang_up()
+
+
+async def _is_told(twilio, verb):
+    call = PhoneCall(twilio.person("Bea").native)
+    await webhooks.call(twilio.api.token, twilio.registered_url, call.form(), call.take)
+    return call.instruction.verb == verb
 
 
 @pytest.mark.long

@@ -3,11 +3,14 @@
 With `--all`, every shape of text goes through every renderer, which takes a quarter of an hour.
 """
 
+import asyncio
 import json
+import logging
 import os
 import sys
 import tempfile
 import time
+import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,6 +33,8 @@ from switchboard_adapter.contract.platforms.custom import CustomSettings
 from switchboard_adapter.providers.voice.numerals import as_digits
 from switchboard_adapter.providers.webhook.body import BadCall
 from switchboard_adapter.providers.webhook.inbound import translate
+from switchboard_adapter.runtime.emitter import Emitter
+from switchboard_adapter.runtime.requests import Requests
 from switchboard_adapter.text import discord_markdown, mrkdwn, signal, speech, teams, whatsapp
 from switchboard_adapter.text.chunks import to_chunks
 from switchboard_adapter.text.markdown_v2 import MarkdownV2
@@ -231,6 +236,16 @@ def try_manifests():
         assert not takes(parse, "\n".join(["a0: &a0 b", *levels]).encode())
 
 
+async def try_events():
+    requests = Requests()
+    emitter = Emitter(requests)
+    logging.disable(logging.WARNING)
+    with trial("events with no link"):
+        for _ in range(50_000):  # Kept, they would be over the cap.
+            emitter.emit("a", {"a": uuid.uuid4().hex * 250})
+        assert requests.waiting_since() is not None
+
+
 def try_text(name, text, renderers):
     for renderer in renderers:
         with trial(f"{name} as {type(renderer).__name__}"):
@@ -242,6 +257,7 @@ def try_text(name, text, renderers):
 if __name__ == "__main__":
     try_limits()
     try_manifests()
+    asyncio.run(try_events())
     if "--all" in sys.argv:
         for name, text in shapes().items():
             try_text(name, text, RENDERERS)
