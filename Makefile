@@ -82,14 +82,11 @@ CLUSTER_TESTS := $(if $(ARGS),pytest tests/cluster $(ARGS),sh -c \
 cluster-test: install ## Test the images and the chart on a cluster
 	$(VENV)/python -m hack.cluster run $(CLUSTER_TESTS)
 
-# The cluster's tests mostly wait, so the others run beside them.
-test: install ## Run everything that CI runs
-	$(MAKE) $(TWO_AT_A_TIME) FIRST=system-packages cluster-test lint types unit integration browser
+# The cluster's tests mostly wait, so they start first and the others run beside them.
+test: system-packages ## Run everything that CI runs
+	$(MAKE) $(TWO_AT_A_TIME) cluster-test lint types unit integration browser
 
 # apt serves only one at a time, so tiers that run side by side must not each call it.
-FIRST :=
-cluster-test integration browser: $(FIRST)
-
 system-packages: install
 	$(VENV)/python -m hack.browser
 	$(VENV)/python -m hack.promtool
