@@ -32,6 +32,14 @@ class Rest(HTTPClient):
         options |= {"middlewares": (_once,), "timeout": TIMEOUT, "allow_redirects": False}
         return await super().request(route, **options)
 
+    def _try_clear_expired_ratelimits(self) -> None:
+        """The SDK keeps a chat's bucket for five minutes. Once it has expired it paces nothing."""
+        self._buckets = {
+            key: bucket
+            for key, bucket in self._buckets.items()
+            if bucket.outgoing or not (bucket.is_expired() or bucket.is_inactive())
+        }
+
 
 async def _once(
     request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType

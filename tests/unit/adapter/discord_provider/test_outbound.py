@@ -5,7 +5,7 @@ import pytest
 from switchboard_adapter.contract.messages import Button, Destination
 from switchboard_adapter.runtime.failures import NotSent, OutcomeUnknown, RateLimited, SendRefused
 from switchboard_adapter.runtime.provider import Content, File
-from tests.emulators.discord import ApiError, DropResponse, ServerError, TooManyRequests
+from tests.emulators.discord import ApiError, DropResponse, Person, ServerError, TooManyRequests
 
 HELLO = Content("hello", key="7.0")
 
@@ -49,6 +49,18 @@ async def test_a_429_is_passed_on_with_its_wait(connection, bot, to, limit):
     with pytest.raises(RateLimited) as raised:
         await connection.send(to, HELLO)
     assert raised.value.retry_after == limit.retry_after
+
+
+async def test_a_chats_pace_is_forgotten_once_it_has_expired_and_no_sooner(connection, bot, to):
+    bot.bucket = (5, 600)
+    await connection.send(to, Content("still paced"))
+    bot.bucket = (5, 0.001)
+    for person in [Person("Bob") for _ in range(30)]:
+        bot.direct_channel(person)
+        await connection.send(Destination(chat=person.id), Content("hello"))
+    kept = {bucket for bucket in connection._rest._buckets.values() if bucket.limit == 5}
+    assert len(kept) < 15
+    assert sum(bucket.reset_after > 500 for bucket in kept) == 1
 
 
 async def test_posts_keep_to_the_pace_that_the_headers_announce(connection, bot, chat, to):
