@@ -9,9 +9,11 @@ import signal
 import socket
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 from pydantic import ValidationError
@@ -45,10 +47,7 @@ def main() -> None:
         sys.exit(f"{ENV_PREFIX}PROVIDER: must be one of {', '.join(built_in)}")
     declaration = built_in[launch.provider]
     settings = _read_settings(launch, declaration)
-    for extra in declaration.sdk_extras:
-        sys.modules.setdefault(extra, None)  # type: ignore[arg-type]  # None fails its import.
-    module = importlib.import_module(f"switchboard_adapter.providers.{declaration.module}")
-    _run(launch, module.provider(settings, _site(launch)), declaration.secret_keys)
+    _run(launch, _load(declaration).provider(settings, _site(launch)), declaration.secret_keys)
 
 
 def run(adapter: CustomAdapter[Any]) -> None:
@@ -74,6 +73,13 @@ def _run(
     except Exception as error:
         log.critical("stopped by an unexpected %s", trace(error))
         sys.exit(1)
+
+
+def _load(declaration: Declaration) -> ModuleType:
+    for extra in declaration.sdk_extras:
+        sys.modules.setdefault(extra, None)  # type: ignore[arg-type]  # None fails its import.
+    with warnings.catch_warnings(action="ignore"):  # The SDK may say that it misses one.
+        return importlib.import_module(f"switchboard_adapter.providers.{declaration.module}")
 
 
 def _read_launch() -> Launch:

@@ -33,6 +33,7 @@ DECLARATION = Declaration(
     abilities=Abilities(long_replies=False, uploads=False),
     secret_keys=("accountSid", "authToken"),
     sdk="twilio",
+    sdk_extras=("charset_normalizer",),  # For `requests`, which is loaded and never called.
     takes_webhooks=lambda settings: True,
     platform="sms",
     address_pattern=f"sms: ?({PHONE_NUMBER}|{_SHORT_CODE}|{_SENDER_ID})",

@@ -37,6 +37,7 @@ DECLARATION = Declaration(
     abilities=Abilities(calls=True, keypad=True, files=False),
     secret_keys=("accountSid", "authToken"),
     sdk="twilio",
+    sdk_extras=("charset_normalizer",),  # For `requests`, which is loaded and never called.
     takes_webhooks=lambda settings: True,
     drain_seconds=CALL_DRAIN_SECONDS + 15,
     platform="voice",
