@@ -68,7 +68,7 @@ def _prose(spans: Iterable[Span]) -> str:
 
 def _line(spans: Sequence[Span]) -> str:
     shown = [span for span in spans if span.text]
-    written = _THIRD_BACKTICK.sub(_BREAK, _joined(list(_marked(shown, _MARKS, "", ""))))
+    written = _THIRD_BACKTICK.sub(_GAP, _joined(list(_marked(shown, _MARKS, "", ""))))
     if written.startswith("> "):
         written = _BREAK + written
     return f"> {written}" if all(span.style.quote for span in shown or spans) else written

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from switchboard_adapter.text.chunks import to_chunks
@@ -46,6 +46,7 @@ def test_markdown_becomes_inline_styles(markdown, expected):
 
 @seeded
 @given(st.text("ab*_~`> ", min_size=1).map(str.strip).filter(bool))
+@example("a```")
 def test_literal_marks_are_shown_and_style_nothing(text):
     reading = read(markup(re.sub(r"[^ab ]", r"\\\g<0>", text)))
     assert (visible(reading.text), reading.styles) == (text, [])
