@@ -88,7 +88,8 @@ def _line(spans: Sequence[Span]) -> str:
         written = _marked(piece, before, after)
         line += _GAP + written if line.endswith(tuple("*~`")) and written[0] in "*~`" else written
     line = _BLOCK_MARK.sub(r"\\\g<0>", line.rstrip())
-    return _INDENT.sub(lambda found: "&nbsp;" * len(found.group()), line)
+    # One entity keeps an indent from being trimmed, and more would multiply a deep list's size.
+    return _INDENT.sub(lambda found: "&nbsp;" + "\N{NO-BREAK SPACE}" * (len(found[0]) - 1), line)
 
 
 def _pieces(span: Span) -> Iterator[Span]:

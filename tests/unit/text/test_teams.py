@@ -29,7 +29,7 @@ def render(markdown, **limits):
         ("one\ntwo", "one  \ntwo"),
         ("**a*b***", f"**a**{GAP}***b***"),
         ("a_b 2 * 3 [y] \\\\", "a\\_b 2 \\* 3 \\[y\\] \\\\"),
-        ("1. a\n   - b", "1\\. a  \n" + "&nbsp;" * 4 + "◦ b"),
+        ("1. a\n   - b", "1\\. a  \n" + "&nbsp;" + "\xa0" * 3 + "◦ b"),
         ("> a\n>\n> b\n\nc", "> a\n>\n> b\n\nc"),
         ("[docs](https://x.io/a_(b))", "[docs](https://x.io/a_\\(b\\))"),
         ("see https://x.io/_a.", "see [https://x.io/\\_a](https://x.io/_a)."),
