@@ -1,8 +1,6 @@
 """How an adapter's objects are named after their Channel, and the way back."""
 
-import hashlib
-import json
-
+from switchboard.domain.digests import digest
 from switchboard.resources.channel import Channel
 from switchboard.resources.resource import GROUP, Key
 
@@ -50,4 +48,4 @@ def revision(channel: Channel) -> str:
         channel.spec.secret_ref and channel.spec.secret_ref.name,
         channel.status.disabled_generation,
     ]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
+    return digest(parts)[:12]
