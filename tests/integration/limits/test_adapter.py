@@ -32,6 +32,12 @@ class Phones(Voice):
         await super().start()
         self.api = self.twilio
 
+    async def ring(self):
+        """A new caller's call, which has its webhook's answer and no socket yet."""
+        call = PhoneCall(self.person("Ada").native)
+        await webhooks.call(self.api.token, self.registered_url, call.form(), call.take)
+        return call
+
 
 @pytest.fixture
 async def twilio(request):
@@ -92,9 +98,8 @@ async def test_sends_in_progress(twilio, link, capped):
 @pytest.mark.parametrize("twilio", [Phones], indirect=True)
 async def test_sockets_and_phone_calls_in_progress(twilio, capped):
     async with capped():
-        calls = [PhoneCall(twilio.person("Ada").native) for _ in range(300)]
-        for call in calls:  # None is in progress yet, so each is told to connect.
-            await webhooks.call(twilio.api.token, twilio.registered_url, call.form(), call.take)
+        # None is in progress yet, so each is told to connect.
+        calls = [await twilio.ring() for _ in range(300)]
         for call in calls:
             call.say("hello")
             twilio.api.spawn(call.carry_out())
@@ -111,9 +116,7 @@ async def test_sockets_and_phone_calls_in_progress(twilio, capped):
 
 
 async def _is_told(twilio, verb):
-    call = PhoneCall(twilio.person("Bea").native)
-    await webhooks.call(twilio.api.token, twilio.registered_url, call.form(), call.take)
-    return call.instruction.verb == verb
+    return (await twilio.ring()).instruction.verb == verb
 
 
 @pytest.mark.long
