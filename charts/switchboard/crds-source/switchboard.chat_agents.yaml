@@ -64,6 +64,56 @@ spec:
                     required:
                     - name
                     type: object
+                  headers:
+                    description: Further headers for the server, such as an API key that is not a bearer
+                      token.
+                    items:
+                      description: An HTTP header that is sent with every request to the server.
+                      properties:
+                        name:
+                          description: The name of the header.
+                          maxLength: 128
+                          pattern: ^[-!#$%&'*+.^_`|~0-9A-Za-z]+$
+                          type: string
+                        value:
+                          maxLength: 4096
+                          pattern: ^[ -~]*$
+                          type: string
+                          description: The literal value, in ASCII. For a credential, use `secretKeyRef`
+                            instead.
+                        secretKeyRef:
+                          description: The key of a Secret that holds the value.
+                          properties:
+                            name:
+                              description: The name of the Secret, which must be in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key whose value is used.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of value and secretKeyRef
+                        rule: has(self.value) != has(self.secretKeyRef)
+                      - message: Switchboard sets this header itself; remove it
+                        rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-encoding'',
+                          ''content-length'', ''host'', ''transfer-encoding'', ''content-type'', ''proxy-authorization'',
+                          ''upgrade''])'
+                    maxLength: 16
+                    type: array
+                    x-kubernetes-validations:
+                    - message: has two headers of the same name; remove one
+                      rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
+                    default: []
                 required:
                 - url
                 type: object
@@ -97,6 +147,55 @@ spec:
                     required:
                     - name
                     type: object
+                  headers:
+                    description: Further headers for the server, such as those that a gateway asks for.
+                    items:
+                      description: An HTTP header that is sent with every request to the server.
+                      properties:
+                        name:
+                          description: The name of the header.
+                          maxLength: 128
+                          pattern: ^[-!#$%&'*+.^_`|~0-9A-Za-z]+$
+                          type: string
+                        value:
+                          maxLength: 4096
+                          pattern: ^[ -~]*$
+                          type: string
+                          description: The literal value, in ASCII. For a credential, use `secretKeyRef`
+                            instead.
+                        secretKeyRef:
+                          description: The key of a Secret that holds the value.
+                          properties:
+                            name:
+                              description: The name of the Secret, which must be in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key whose value is used.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of value and secretKeyRef
+                        rule: has(self.value) != has(self.secretKeyRef)
+                      - message: Switchboard sets this header itself; remove it
+                        rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-encoding'',
+                          ''content-length'', ''host'', ''transfer-encoding'', ''content-type'', ''proxy-authorization'',
+                          ''upgrade''])'
+                    maxLength: 16
+                    type: array
+                    x-kubernetes-validations:
+                    - message: has two headers of the same name; remove one
+                      rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
+                    default: []
                   instructions:
                     description: The system prompt for the model.
                     maxLength: 100000
@@ -128,6 +227,56 @@ spec:
                           required:
                           - name
                           type: object
+                        headers:
+                          description: Further headers for the server, such as an API key that is not
+                            a bearer token.
+                          items:
+                            description: An HTTP header that is sent with every request to the server.
+                            properties:
+                              name:
+                                description: The name of the header.
+                                maxLength: 128
+                                pattern: ^[-!#$%&'*+.^_`|~0-9A-Za-z]+$
+                                type: string
+                              value:
+                                maxLength: 4096
+                                pattern: ^[ -~]*$
+                                type: string
+                                description: The literal value, in ASCII. For a credential, use `secretKeyRef`
+                                  instead.
+                              secretKeyRef:
+                                description: The key of a Secret that holds the value.
+                                properties:
+                                  name:
+                                    description: The name of the Secret, which must be in the same namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                  key:
+                                    description: The key whose value is used.
+                                    maxLength: 253
+                                    pattern: ^[-._a-zA-Z0-9]+$
+                                    type: string
+                                required:
+                                - name
+                                - key
+                                type: object
+                            required:
+                            - name
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set exactly one of value and secretKeyRef
+                              rule: has(self.value) != has(self.secretKeyRef)
+                            - message: Switchboard sets this header itself; remove it
+                              rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'',
+                                ''content-encoding'', ''content-length'', ''host'', ''transfer-encoding'',
+                                ''content-type'', ''proxy-authorization'', ''upgrade''])'
+                          maxLength: 16
+                          type: array
+                          x-kubernetes-validations:
+                          - message: has two headers of the same name; remove one
+                            rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
+                          default: []
                         name:
                           description: The name of the server in status messages and logs.
                           maxLength: 63
@@ -184,6 +333,56 @@ spec:
                     required:
                     - name
                     type: object
+                  headers:
+                    description: Further headers for the server, such as an API key that is not a bearer
+                      token.
+                    items:
+                      description: An HTTP header that is sent with every request to the server.
+                      properties:
+                        name:
+                          description: The name of the header.
+                          maxLength: 128
+                          pattern: ^[-!#$%&'*+.^_`|~0-9A-Za-z]+$
+                          type: string
+                        value:
+                          maxLength: 4096
+                          pattern: ^[ -~]*$
+                          type: string
+                          description: The literal value, in ASCII. For a credential, use `secretKeyRef`
+                            instead.
+                        secretKeyRef:
+                          description: The key of a Secret that holds the value.
+                          properties:
+                            name:
+                              description: The name of the Secret, which must be in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key whose value is used.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of value and secretKeyRef
+                        rule: has(self.value) != has(self.secretKeyRef)
+                      - message: Switchboard sets this header itself; remove it
+                        rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-encoding'',
+                          ''content-length'', ''host'', ''transfer-encoding'', ''content-type'', ''proxy-authorization'',
+                          ''upgrade''])'
+                    maxLength: 16
+                    type: array
+                    x-kubernetes-validations:
+                    - message: has two headers of the same name; remove one
+                      rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
+                    default: []
                 required:
                 - url
                 type: object
@@ -225,6 +424,55 @@ spec:
                     required:
                     - name
                     type: object
+                  headers:
+                    description: Further headers for the server, such as those that a gateway asks for.
+                    items:
+                      description: An HTTP header that is sent with every request to the server.
+                      properties:
+                        name:
+                          description: The name of the header.
+                          maxLength: 128
+                          pattern: ^[-!#$%&'*+.^_`|~0-9A-Za-z]+$
+                          type: string
+                        value:
+                          maxLength: 4096
+                          pattern: ^[ -~]*$
+                          type: string
+                          description: The literal value, in ASCII. For a credential, use `secretKeyRef`
+                            instead.
+                        secretKeyRef:
+                          description: The key of a Secret that holds the value.
+                          properties:
+                            name:
+                              description: The name of the Secret, which must be in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key whose value is used.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of value and secretKeyRef
+                        rule: has(self.value) != has(self.secretKeyRef)
+                      - message: Switchboard sets this header itself; remove it
+                        rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-encoding'',
+                          ''content-length'', ''host'', ''transfer-encoding'', ''content-type'', ''proxy-authorization'',
+                          ''upgrade''])'
+                    maxLength: 16
+                    type: array
+                    x-kubernetes-validations:
+                    - message: has two headers of the same name; remove one
+                      rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
+                    default: []
                 required:
                 - baseUrl
                 - model

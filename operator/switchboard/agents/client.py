@@ -25,7 +25,8 @@ from switchboard.domain.conversation.failures import FailureKind
 from switchboard.domain.conversation.files import FileData, ReplyFiles
 from switchboard.domain.conversation.remote_tasks import RemoteTask
 from switchboard.kube.cluster_protocol import Cluster, ClusterUnavailable
-from switchboard.resources.agent import Agent, Endpoint, Transcription
+from switchboard.resources.agent import Agent, Transcription
+from switchboard.resources.endpoint import Endpoint
 from switchboard_adapter.contract.logs import trace
 
 
@@ -105,7 +106,7 @@ class AgentClient:
         access, field = self._access(agent), "spec.model"
         try:
             for field, endpoint in endpoints.of_agent(agent.spec).items():  # noqa: B007
-                await access.token(endpoint.secret_ref)
+                await access.headers(endpoint)
                 await self._egress.probe(access.namespace, endpoint.url)
         except failures.AgentUnusable as fault:
             return Fault(reason=fault.reason, message=f"{field}: {fault}")
@@ -114,7 +115,7 @@ class AgentClient:
     async def settings_digest(self, agent: Agent) -> str:
         """Returns a digest that changes whenever the Agent's spec or one of its keys does."""
         access, used = self._access(agent), endpoints.of_agent(agent.spec).values()
-        keys = [await access.token(endpoint.secret_ref) for endpoint in used]
+        keys = [await access.headers(endpoint) for endpoint in used]
         settings = json.dumps([agent.metadata.uid, agent.spec.to_wire(), keys], sort_keys=True)
         return hashlib.sha256(settings.encode()).hexdigest()
 
@@ -149,8 +150,7 @@ class AgentClient:
     async def _ask(self, agent: Agent, attempt: TurnAttempt) -> AgentReply:
         spec, access, request = agent.spec, self._access(agent), attempt.request
         if spec.http:
-            token = await access.token(spec.http.secret_ref)
-            return AgentReply(await http.ask(access.session, spec.http.url, token, attempt))
+            return AgentReply(await http.ask(spec.http, access, attempt))
         if spec.model:
             from switchboard.agents.model import turn as model
 

@@ -1,7 +1,8 @@
 """Lists the servers that an Agent depends on."""
 
 from switchboard.agents.failures import SecretMissing
-from switchboard.resources.agent import AgentSpec, Endpoint, LanguageModel, Transcription
+from switchboard.resources.agent import AgentSpec, LanguageModel, Transcription
+from switchboard.resources.endpoint import Endpoint
 
 _VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
@@ -11,12 +12,12 @@ def of_model(model: LanguageModel) -> Endpoint:
     if model.base_url is None and model.secret_ref is None:
         raise SecretMissing("the vendor's API needs a key; set secretRef, or baseUrl")
     url = model.base_url or _VENDOR_URLS[model.name.partition(":")[0]]
-    return Endpoint(url=url, secret_ref=model.secret_ref)
+    return Endpoint(url=url, secret_ref=model.secret_ref, headers=model.headers)
 
 
 def of_transcription(spec: Transcription) -> Endpoint:
     """Returns the endpoint of the transcription server."""
-    return Endpoint(url=spec.base_url, secret_ref=spec.secret_ref)
+    return Endpoint(url=spec.base_url, secret_ref=spec.secret_ref, headers=spec.headers)
 
 
 def of_agent(spec: AgentSpec) -> dict[str, Endpoint]:

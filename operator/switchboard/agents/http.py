@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from switchboard.agents import failures
-from switchboard.agents.egress.namespace_access import bearer
+from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.failures import invalid_answer
 from switchboard.agents.protocol import (
     ENCODED_FILES_BYTES,
@@ -19,6 +19,7 @@ from switchboard.agents.protocol import (
     MakeRoom,
     TurnAttempt,
 )
+from switchboard.resources.endpoint import Endpoint
 from switchboard_adapter.contract.free_form import MAX_VALUES, has_too_many_values
 from switchboard_adapter.contract.validation import explain_bad_json
 
@@ -41,11 +42,10 @@ _MAX_ERROR_BYTES = 2**14
 _REPLY_FIELDS = frozenset({"text", "attachments", "prompts"})
 
 
-async def ask(
-    session: aiohttp.ClientSession, url: str, token: str | None, attempt: TurnAttempt
-) -> AgentAnswer:
+async def ask(spec: Endpoint, access: NamespaceAccess, attempt: TurnAttempt) -> AgentAnswer:
     """Posts the request as JSON and returns the answer. Redirects are not followed."""
-    headers = {"Content-Type": "application/json"} | bearer(token)
+    headers = {"content-type": "application/json"} | await access.headers(spec)
+    session, url = access.session, spec.url
     body = BytesIO(_REQUEST.dump_json(attempt.request))
     try:
         async with session.post(url, data=body, headers=headers, allow_redirects=False) as response:

@@ -239,6 +239,10 @@ class TurnAttempt:
     """Takes all of the reply so far, as often as it grows. If the turn then fails, this is the
     text that may be sent as cut short."""
 
+    on_status: Callable[[str], None] = lambda _: None
+    """Takes the agent's own words for what it is doing. They show as progress until the next status
+    or the next text, and are never part of the reply."""
+
 
 @dataclass(frozen=True)
 class AgentReply:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from switchboard.agents import endpoints, failures
-from switchboard.agents.egress.namespace_access import NamespaceAccess, bearer
+from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.failures import AgentFailed, TranscriptionFailed, invalid_answer
 from switchboard.domain.conversation.failures import FailureKind
 from switchboard.domain.conversation.files import FileData
@@ -66,7 +66,7 @@ async def _request(spec: Transcription, access: NamespaceAccess, recording: File
     async with access.session.post(
         f"{endpoint.url.rstrip('/')}/audio/transcriptions",
         data=_form(spec, recording),
-        headers=bearer(await access.token(endpoint.secret_ref)),
+        headers=await access.headers(endpoint),
         allow_redirects=False,
     ) as response:
         body = await _read(response)

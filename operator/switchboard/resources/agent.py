@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from switchboard.resources.conditions import READY_COLUMNS, ReadyStatus
+from switchboard.resources.endpoint import Endpoint, Headers
 from switchboard.resources.resource import Resource
 from switchboard.resources.schema import (
     UNIQUE_NAMES,
@@ -20,19 +21,7 @@ from switchboard.resources.schema import (
 from switchboard.resources.subjects import Subjects
 from switchboard_adapter.contract.model import HttpUrl, Model
 
-TOKEN_KEY = "token"
 PROTOCOLS = ("a2a", "model", "http", "echo")
-
-
-class Endpoint(Model):
-    """The URL of a server, and the token for it."""
-
-    url: HttpUrl
-    """The URL of the server. A private address must belong to a Service in this namespace, or be in
-    a range that the installation allows."""
-
-    secret_ref: Reference | None = None
-    """The Secret whose key `token` is sent to the server as a bearer token."""
 
 
 class McpServer(Endpoint):
@@ -58,6 +47,9 @@ class LanguageModel(Model):
 
     secret_ref: Reference | None = None
     """The Secret whose key `token` holds the API key."""
+
+    headers: Headers = ()
+    """Further headers for the server, such as those that a gateway asks for."""
 
     instructions: str = Field(default="", max_length=100_000)
     """The system prompt for the model."""
@@ -85,6 +77,9 @@ class Transcription(Model):
 
     secret_ref: Reference | None = None
     """The Secret whose key `token` holds the API key."""
+
+    headers: Headers = ()
+    """Further headers for the server, such as those that a gateway asks for."""
 
 
 class Echo(Model):

@@ -68,6 +68,7 @@ def ask(client, journal):
         }
         agent = resources.agent(namespace=fields.pop("namespace", "default"), **spec)
         failures = fields.pop("failures", 0)
+        on_status = fields.pop("on_status", lambda _: None)
         make_room = fields.pop("make_room", always_room)
         request = AgentRequest.model_validate(usual | fields)
         exchange = TurnAttempt(
@@ -79,6 +80,7 @@ def ask(client, journal):
             steps=list(journal.values()),
             record_step=record_step,
             on_text=on_text,
+            on_status=on_status,
             make_room=make_room,
         )
         return await client.ask(agent, exchange)

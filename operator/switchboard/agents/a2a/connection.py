@@ -20,12 +20,12 @@ from a2a.utils.constants import TransportProtocol
 from pydantic_core import from_json
 
 from switchboard.agents.a2a.errors import Call, failure_of
-from switchboard.agents.egress.namespace_access import NamespaceAccess, bearer
+from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.egress.sdk_transport import SdkTransport
 from switchboard.agents.failures import AgentFailed
 from switchboard.agents.protocol import MakeRoom, always_room
 from switchboard.domain.conversation.failures import FailureKind
-from switchboard.resources.agent import Endpoint
+from switchboard.resources.endpoint import Endpoint
 
 _BINDINGS = (TransportProtocol.JSONRPC, TransportProtocol.HTTP_JSON)
 _MAX_ERROR_BYTES = 2**14
@@ -92,7 +92,7 @@ class Connection:
         make_room: MakeRoom = always_room,
     ) -> "Connection":
         """Reads the agent's card. `limit` is the most bytes that one response or event may have."""
-        credentials = bearer(await access.token(endpoint.secret_ref))
+        credentials = await access.headers(endpoint)
         transport = SdkTransport(
             access.session, "it", endpoint.url, credentials, limit=limit, make_room=make_room
         )

@@ -23,7 +23,7 @@ from switchboard.agents.egress.sdk_transport import MAX_RECEIVED_BYTES
 from switchboard.agents.failures import AgentFailed, unavailable
 from switchboard.agents.protocol import ENCODED_FILES_BYTES, AgentReply, AgentTimings, TurnAttempt
 from switchboard.domain.conversation.journal import StepState
-from switchboard.resources.agent import Endpoint
+from switchboard.resources.endpoint import Endpoint
 
 MAX_CANCELLED_TASK_BYTES = 2**20
 """How much is read of the task that an agent returns when it has cancelled that task."""

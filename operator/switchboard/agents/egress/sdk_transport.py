@@ -18,17 +18,12 @@ from switchboard.agents.egress.sessions import CONNECT_SECONDS
 from switchboard.agents.failures import AgentFailed, invalid_answer, unavailable
 from switchboard.agents.protocol import MakeRoom, always_room
 from switchboard.kube.cluster_protocol import ClusterUnavailable
+from switchboard.resources.endpoint import FRAMING_HEADERS
 from switchboard_adapter.contract.free_form import count_marks
 
 MAX_RECEIVED_BYTES = 16 * 2**20
 MAX_MARKS = 500_000
 """The most commas and opening brackets that an SDK may parse at once, in a body or an event."""
-
-# aiohttp does the framing and the decompression.
-_FRAMING_HEADERS = frozenset(
-    {"accept-encoding", "connection", "content-encoding", "content-length", "host"}
-    | {"transfer-encoding"}
-)
 
 # MCP ends a session with a DELETE, also after the turn's own deadline has passed.
 _SESSION_END_TIMEOUT = aiohttp.ClientTimeout(total=2)
@@ -105,7 +100,7 @@ class SdkTransport:
                 headers = [
                     (name, value)
                     for name, value in response.raw_headers
-                    if name.decode("latin-1").lower() not in _FRAMING_HEADERS
+                    if name.decode("latin-1").lower() not in FRAMING_HEADERS
                 ]
                 body = Body(request.method, response)
                 return httpx.Response(response.status, headers=headers, stream=body)
@@ -117,10 +112,10 @@ class SdkTransport:
             self.last_failure = None
         url = URL(str(request.url), encoded=True)
         headers = {
-            name: value for name, value in request.headers.items() if name not in _FRAMING_HEADERS
+            name: value for name, value in request.headers.items() if name not in FRAMING_HEADERS
         }
         if _origin(url) == self._own_origin:
-            headers |= {name.lower(): value for name, value in self._credentials.items()}
+            headers |= self._credentials
         response = await self._session.request(
             request.method,
             url,

@@ -8,9 +8,9 @@ from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
 from pydantic_ai.providers.anthropic import AnthropicProvider
 
 
-def headers(key: str | None) -> dict[str, str]:
+def headers(key: str) -> dict[str, str]:
     """Returns the headers that carry the API key."""
-    return {"X-Api-Key": key} if key else {}
+    return {"X-Api-Key": key}
 
 
 def model(name: str, url: str, http: httpx2.AsyncClient) -> Model:

@@ -54,7 +54,7 @@ class Completer:
         vendor_name, _, name = spec.name.partition(":")
         vendor = importlib.import_module(f"{__package__}.{vendor_name}")
         endpoint = endpoints.of_model(spec)
-        credentials = vendor.headers(await access.token(endpoint.secret_ref))
+        credentials = await access.headers(endpoint, vendor.headers)
         sdk_transport = SdkTransport(access.session, "the model", endpoint.url, credentials)
         http = httpx2.AsyncClient(
             transport=sdk_transport.transport(httpx2),

@@ -11,7 +11,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from switchboard.agents.egress.namespace_access import bearer
 
 
-def headers(key: str | None) -> dict[str, str]:
+def headers(key: str) -> dict[str, str]:
     """Returns the headers that carry the API key."""
     return bearer(key)
 

@@ -120,6 +120,7 @@ class TurnAttempts:
             merge_follow_ups=self._merger(turn, agent).while_running,
             record_step=partial(self._record_step, turn, progress),
             on_text=progress.on_text,
+            on_status=progress.on_status,
             notices=binding.notices,
             make_room=make_room,
         )

@@ -24,6 +24,8 @@ from switchboard_adapter.contract.model import MAX_TEXT_LENGTH, storable
 MAX_DRAFT_LENGTH = 4000
 """A draft shows only what fits one message."""
 
+MAX_STATUS_LENGTH = 500
+
 
 class ProgressReporter:
     """Reports the progress of one turn.
@@ -47,6 +49,7 @@ class ProgressReporter:
         self._binding = binding
         self._shown = ""
         self._shown_at = 0.0
+        self._status = ""
         self._started: dict[str, Step] = {}
 
         self._unconfirmed: int | None = None
@@ -59,9 +62,13 @@ class ProgressReporter:
 
     def on_text(self, so_far: str) -> None:
         """Takes the whole text that the agent has written so far."""
-        self.text = so_far
+        self.text, self._status = so_far, ""
         if so_far and self.first_text_at is None:
             self.first_text_at = datetime.now(UTC)
+
+    def on_status(self, status: str) -> None:
+        """Takes the agent's own words for what it is doing."""
+        self._status = storable(status[:MAX_STATUS_LENGTH]).strip()
 
     def on_step(self, step: Step) -> None:
         """Takes each step that the turn's journal has recorded."""
@@ -119,7 +126,7 @@ class ProgressReporter:
 
     async def _note(self) -> None:
         """Stores the draft for the built-in chat, whose clients read it from the database."""
-        text = storable(self.text[:MAX_TEXT_LENGTH])
+        text = storable(self.text[:MAX_TEXT_LENGTH]) or self._status
         if text != self._shown:
             await transcripts.store_draft(self._db, self._turn, text)
             self._shown = text
@@ -131,12 +138,12 @@ class ProgressReporter:
                 await outbox.post(tx, self._outgoing(Purpose.TYPING))
 
     async def _draft(self) -> None:
-        """Posts the placeholder, or updates it with the text so far and the running tool."""
+        """Posts the placeholder, or updates it with the text so far and what the agent does."""
         notices, running = self._binding.notices, running_tool(self._started.values())
-        tool = tool_notice(running, notices, for_owner=not self._turn.by_guest)
+        doing = tool_notice(running, notices, for_owner=not self._turn.by_guest) or self._status
         so_far = storable(self.text[:MAX_DRAFT_LENGTH]).strip()
-        activity = tool or notices.thinking
-        text = "\n\n".join(filter(None, (so_far, tool))) or activity
+        activity = doing or notices.thinking
+        text = "\n\n".join(filter(None, (so_far, doing))) or activity
         changed = text != self._shown or await self._was_skipped()
         if not (changed or self._needs_renewal()):
             return

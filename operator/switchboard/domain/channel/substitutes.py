@@ -22,9 +22,10 @@ from switchboard.resources.access_policy import (
     Action,
     Effect,
 )
-from switchboard.resources.agent import Agent, AgentSpec, Endpoint
+from switchboard.resources.agent import Agent, AgentSpec
 from switchboard.resources.channel import BUILT_IN_CHAT, Channel, ChannelSpec, DeletionPolicy
 from switchboard.resources.contact import Contact, ContactSpec
+from switchboard.resources.endpoint import Endpoint
 from switchboard.resources.pairing import Pairing, PairingStatus
 from switchboard.resources.resource import Metadata, Resource
 from switchboard.resources.schedule import Schedule, ScheduleSpec

@@ -102,8 +102,8 @@ class Activity(Model):
     """Paused means that a prompt waits for its answer."""
 
     draft: str | None = None
-    """The reply so far, in Markdown. It is set only while a turn is Running in the built-in
-    chat."""
+    """The reply so far, in Markdown, or before that the agent's last status. It is set only while a
+    turn is Running in the built-in chat."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ import httpx2
 from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
-from switchboard.agents.egress.namespace_access import NamespaceAccess, bearer
+from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.egress.sdk_transport import SdkTransport
 from switchboard.agents.failures import AgentFailed, invalid_answer, unavailable
 from switchboard.agents.model.request.attachments import is_media
@@ -124,9 +124,9 @@ class McpConnection:
 
     @asynccontextmanager
     async def _open(self, access: NamespaceAccess) -> AsyncIterator[tuple[Client, SdkTransport]]:
-        url, token = self.spec.url, await access.token(self.spec.secret_ref)
+        url, headers = self.spec.url, await access.headers(self.spec)
         sdk_transport = SdkTransport(
-            access.session, self._who, url, bearer(token), make_room=self._make_room_for_result
+            access.session, self._who, url, headers, make_room=self._make_room_for_result
         )
         http = httpx2.AsyncClient(transport=sdk_transport.transport(httpx2), trust_env=False)
         transport = streamable_http_client(url, http_client=http, max_sse_event_size=None)
