@@ -11,7 +11,7 @@ RESOLVE := $(VENV)/uv pip compile pyproject.toml --all-extras --group dev --univ
 
 .DEFAULT_GOAL := help
 .PHONY: help install lock generate lint types unit check integration browser cluster-test test \
-	system-packages fuzz limits chaos bench screenshot cluster-up cluster-down images push check-tag release demo clean
+	system-packages interop fuzz limits chaos bench screenshot cluster-up cluster-down images push check-tag release demo clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s%s\n", $$1, $$2}' Makefile
@@ -90,6 +90,9 @@ test: system-packages ## Run everything that CI runs
 system-packages: install
 	$(VENV)/python -m hack.browser
 	$(VENV)/python -m hack.promtool
+
+interop: install ## Test against other people's servers; ARGS names some of them
+	$(VENV)/python -m hack.interop $(ARGS)
 
 SEED ?= 1
 

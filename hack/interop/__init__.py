@@ -1,0 +1,1 @@
+"""Install other people's servers, and test Switchboard against them."""
