@@ -383,6 +383,30 @@ spec:
                     - message: has two headers of the same name; remove one
                       rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
                     default: []
+                  body:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: The JSON to send instead of the usual request. Its strings may have placeholders
+                      for the fields of that request, such as `${text}` and `${sender.address}`.
+                  replyPath:
+                    maxLength: 256
+                    pattern: "[^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000]"
+                    type: string
+                    description: A JMESPath expression that finds the reply's text in the answer, or in
+                      each event of a stream. If unset, the answer must have the usual fields.
+                  statePath:
+                    maxLength: 256
+                    pattern: "[^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000]"
+                    type: string
+                    description: A JMESPath expression that finds a value in the answer, such as the agent's
+                      own id for the conversation. The same sender's next turn in that conversation has
+                      it as `${state}`.
+                  lateAnswerSeconds:
+                    description: How many seconds a turn stays open after the agent has answered 202.
+                    maximum: 604800
+                    minimum: 1
+                    type: integer
+                    default: 3600
                 required:
                 - url
                 type: object

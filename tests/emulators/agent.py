@@ -1,5 +1,7 @@
 """An agent that speaks the `http` protocol and remembers what it was asked."""
 
+import asyncio
+import json
 from collections import Counter
 
 from aiohttp import web
@@ -9,6 +11,24 @@ from tests.emulators.serving import Emulator
 
 async def echo(request):
     return {"text": "re: " + request["text"]}
+
+
+def event(name, data):
+    """One server-sent event. It has no name if `name` is None."""
+    return (f"event: {name}\n" if name else "").encode() + f"data: {json.dumps(data)}\n\n".encode()
+
+
+def stream(*pieces):
+    """A response of server-sent events. A piece is bytes, or a future that is awaited."""
+
+    async def body():
+        for piece in pieces:
+            if isinstance(piece, bytes):
+                yield piece
+            else:
+                await asyncio.shield(piece)
+
+    return web.Response(body=body(), content_type="text/event-stream")
 
 
 class FakeAgent(Emulator):
@@ -40,7 +60,7 @@ class FakeAgent(Emulator):
         return answer if isinstance(answer, web.StreamResponse) else web.json_response(answer)
 
     async def _run_turn(self, body):
-        conversation = body["conversation"]
+        conversation = body.get("conversation")
         self.overlapped |= self._in_progress[conversation] > 0
         self._in_progress[conversation] += 1
         try:

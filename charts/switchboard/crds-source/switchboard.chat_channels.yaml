@@ -373,12 +373,13 @@ spec:
                     minLength: 1
                     type: string
                   fileNotSeen:
-                    description: Names a file that a model could not be shown. The `{reason}` is in English.
+                    description: Names a file that the agent could not be shown. The `{reason}` is in
+                      English.
                     maxLength: 1000
                     minLength: 1
                     type: string
                   moreFilesNotSeen:
-                    description: Counts the files that a model could not be shown, after the first ten.
+                    description: Counts the files that the agent could not be shown, after the first ten.
                     maxLength: 1000
                     minLength: 1
                     type: string
@@ -751,6 +752,11 @@ spec:
                     type: string
                   timeout:
                     description: Tells the owner of the failure `Timeout`.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  noLateAnswer:
+                    description: Tells the owner of the failure `NoLateAnswer`.
                     maxLength: 1000
                     minLength: 1
                     type: string

@@ -33,7 +33,7 @@ api-owner:
   deliveries: [get, list, update]
   failedturns: [list, update]
   decisions: [get]
-  turns: [create]
+  turns: [create, update]
   tools: [list, create]
   watches: [get, list, delete]
   addresses: [delete]

@@ -6,10 +6,12 @@ import json
 from dataclasses import replace
 from functools import lru_cache
 
-from switchboard.agents import endpoints, failures, files, http, libraries, transcription
+from switchboard.agents import endpoints, failures, files, libraries, transcription
 from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.egress.sessions import Egress
 from switchboard.agents.failures import AgentFailed
+from switchboard.agents.http import turn as http
+from switchboard.agents.http.mapping import ShapeMapping
 from switchboard.agents.model.reply_text import ReasoningStyle
 from switchboard.agents.protocol import (
     AgentAnswer,
@@ -26,7 +28,7 @@ from switchboard.domain.conversation.files import FileData, ReplyFiles
 from switchboard.domain.conversation.remote_tasks import RemoteTask
 from switchboard.kube.cluster_protocol import Cluster, ClusterUnavailable
 from switchboard.resources.agent import Agent, Transcription
-from switchboard.resources.endpoint import Endpoint
+from switchboard.resources.endpoint import Endpoint, HttpEndpoint
 from switchboard_adapter.contract.logs import trace
 
 
@@ -106,6 +108,8 @@ class AgentClient:
         access, field = self._access(agent), "spec.model"
         try:
             for field, endpoint in endpoints.of_agent(agent.spec).items():  # noqa: B007
+                if isinstance(endpoint, HttpEndpoint):
+                    ShapeMapping.of(endpoint)
                 await access.headers(endpoint)
                 await self._egress.probe(access.namespace, endpoint.url)
         except failures.AgentUnusable as fault:
@@ -150,7 +154,7 @@ class AgentClient:
     async def _ask(self, agent: Agent, attempt: TurnAttempt) -> AgentReply:
         spec, access, request = agent.spec, self._access(agent), attempt.request
         if spec.http:
-            return AgentReply(await http.ask(spec.http, access, attempt))
+            return await http.ask(agent.key.name, spec.http, access, attempt)
         if spec.model:
             from switchboard.agents.model import turn as model
 

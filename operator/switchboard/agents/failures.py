@@ -93,6 +93,10 @@ class UrlRefused(AgentUnusable):
     _kind = FailureKind.MISCONFIGURED
 
 
+class InvalidMapping(AgentUnusable):
+    reason = "InvalidMapping"
+
+
 class HostNotFound(AgentUnusable):
     reason = "HostNotFound"
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import ConfigDict, Field, JsonValue, field_validator
 
 from switchboard.domain.channel.facts import Fault
 from switchboard.domain.conversation.files import MAX_MESSAGE_BYTES, FileData, MissingFile
@@ -144,18 +144,16 @@ class AnswerFile(Model):
         return sum(len(it or "") for it in (self.name, self.content_type, self.data, self.url))
 
 
-class AgentAnswer(Model):
+class Reply(Model):
+    """What an agent says to a person."""
+
     text: Text | None = None
+    """The text of the reply, in Markdown."""
+
     attachments: tuple[AnswerFile, ...] = Field(default=(), max_length=MAX_OFFERED, fail_fast=True)
     prompts: tuple[Prompt, ...] = Field(default=(), max_length=MAX_PROMPTS, fail_fast=True)
 
-    tags: tuple[Label, ...] = Field(default=(), max_length=64, fail_fast=True)
-    summary: Label | None = None
-
-    result: JsonValue = None
-    """For the task `tag`: what the watch asked for, or None if the message is not it."""
-
-    @field_validator("attachments", "prompts", "tags", mode="before")
+    @field_validator("attachments", "prompts", "tags", mode="before", check_fields=False)
     @classmethod
     def _null_is_none_of_them(cls, value: object) -> object:
         return () if value is None else value
@@ -166,6 +164,27 @@ class AgentAnswer(Model):
         if len({prompt.id for prompt in prompts}) < len(prompts):
             raise ValueError("each prompt needs an id of its own")
         return prompts
+
+
+class AgentAnswer(Reply):
+    tags: tuple[Label, ...] = Field(default=(), max_length=64, fail_fast=True)
+    summary: Label | None = None
+
+    result: JsonValue = None
+    """For the task `tag`: what the watch asked for, or None if the message is not it."""
+
+
+class PostedAnswer(Reply):
+    """The answer that an `http` agent posts to the API, after it has answered 202."""
+
+    # A misspelt field would otherwise mean silence.
+    model_config = ConfigDict(extra="forbid")
+
+    failed: bool = False
+    """If true, the turn fails, and the other fields are ignored."""
+
+    def as_answer(self) -> AgentAnswer:
+        return AgentAnswer(text=self.text, attachments=self.attachments, prompts=self.prompts)
 
 
 class ToolRefused(Exception):
@@ -259,11 +278,14 @@ class AgentReply:
     superseded: bool = False
     """The attempt has ended early, because newer messages have joined its turn."""
 
+    answers_later: bool = False
+    """The agent has taken the turn, and will post its answer to the API."""
+
     had_tools: bool = False
     """Whether a model's turn had tools to offer, so that it shows if the model takes them."""
 
     unseen: tuple[MissingFile, ...] = field(default=(), repr=False)
-    """The files that were sent or replied to and that a model could not be shown, with why."""
+    """The files that were sent or replied to and that the agent could not be shown, with why."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,6 +34,7 @@ from switchboard.dispatcher.tuning import DispatcherLimits, Timings
 from switchboard.dispatcher.turns.access import TurnAccess
 from switchboard.dispatcher.turns.attempts import TurnAttempts
 from switchboard.dispatcher.turns.group_context import GroupContextReader
+from switchboard.dispatcher.turns.late_answers import LateAnswers
 from switchboard.dispatcher.turns.results import ResultCommitter
 from switchboard.dispatcher.turns.runner import TurnRunner
 from switchboard.dispatcher.turns.scheduler import Scheduler
@@ -113,6 +114,13 @@ class Dispatcher:
             transactions=self.transactions,
             turns_cancelled=self._turns_cancelled,
             timings=self.timings,
+        )
+        self.late_answers = LateAnswers(
+            db=self.db,
+            catalog=self.catalog,
+            transactions=self.transactions,
+            turns_cancelled=self._turns_cancelled,
+            progress_seconds=self.timings.late_answer_progress,
         )
         self.watch_queries = WatchQueries(db=self.db, drain=self.drain, timings=self.timings)
         self.pairing_codes = PairingCodes(db=self.db, changed_channels=self._changed_channels)
@@ -311,6 +319,7 @@ class Dispatcher:
             toolboxes=self.toolboxes,
             matcher=matcher,
             group_context=GroupContextReader(db=self.db, catalog=self.catalog),
+            late_answers=self.late_answers,
             turns_cancelled=self._turns_cancelled,
             metrics=self.metrics,
             timings=self.timings,

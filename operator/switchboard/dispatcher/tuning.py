@@ -33,6 +33,9 @@ class Timings:
     delay_notice: float = 20
     """A chat is told if its turn has to wait this long for an agent that is down."""
 
+    late_answer_progress: float = 20
+    """How long a turn shows progress after its agent has answered 202. It uses a slot meanwhile."""
+
     crash_retry: float = 1
     """How long a turn that may crash the dispatcher waits while another such turn runs."""
 

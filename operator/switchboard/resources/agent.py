@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from switchboard.resources.conditions import READY_COLUMNS, ReadyStatus
-from switchboard.resources.endpoint import Endpoint, Headers
+from switchboard.resources.endpoint import Endpoint, Headers, HttpEndpoint
 from switchboard.resources.resource import Resource
 from switchboard.resources.schema import (
     UNIQUE_NAMES,
@@ -113,7 +113,7 @@ class AgentSpec(Checked):
     model: LanguageModel | None = None
     """Uses a language model as the agent. The dispatcher gives it the history and the tools."""
 
-    http: Endpoint | None = None
+    http: HttpEndpoint | None = None
     """Connects to an agent that receives each turn as JSON over HTTP and answers with JSON."""
 
     echo: Echo | None = None

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from switchboard.resources.schema import Checked, Name, Reference, Rule
+from switchboard.resources.schema import Checked, Name, Opaque, Reference, Rule
 from switchboard_adapter.contract.model import HttpUrl, Model
 
 TOKEN_KEY = "token"
@@ -97,3 +97,30 @@ class Endpoint(Model):
 
     headers: Headers = ()
     """Further headers for the server, such as an API key that is not a bearer token."""
+
+
+JmesPath = Annotated[str, Field(pattern=r"\S", max_length=256)]
+
+
+class HttpEndpoint(Endpoint):
+    """An agent that takes each turn as one POST request."""
+
+    body: Opaque | None = None
+    """The JSON to send instead of the usual request. Its strings may have placeholders for the
+    fields of that request, such as `${text}` and `${sender.address}`."""
+
+    reply_path: JmesPath | None = None
+    """A JMESPath expression that finds the reply's text in the answer, or in each event of a
+    stream. If unset, the answer must have the usual fields."""
+
+    state_path: JmesPath | None = None
+    """A JMESPath expression that finds a value in the answer, such as the agent's own id for the
+    conversation. The same sender's next turn in that conversation has it as `${state}`."""
+
+    late_answer_seconds: int = Field(default=3600, ge=1, le=604_800)
+    """How many seconds a turn stays open after the agent has answered 202."""
+
+    @property
+    def has_own_shapes(self) -> bool:
+        """Whether the agent was not written for Switchboard, so that it knows none of its rules."""
+        return self.body is not None or self.reply_path is not None

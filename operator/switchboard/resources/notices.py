@@ -82,10 +82,10 @@ class ChatNotices(Model):
     """Counts the files that could not be sent, after the first ten."""
 
     file_not_seen: Notice = sentence("I could not read {name}: {reason}.")
-    """Names a file that a model could not be shown. The `{reason}` is in English."""
+    """Names a file that the agent could not be shown. The `{reason}` is in English."""
 
     more_files_not_seen: Notice = sentence("Nor could I read {count} more.")
-    """Counts the files that a model could not be shown, after the first ten."""
+    """Counts the files that the agent could not be shown, after the first ten."""
 
     cannot_listen: Notice = sentence("I cannot listen to voice messages. Please write instead.")
     """Answers a voice note that a model or a remote agent cannot take without `transcription`."""
@@ -365,6 +365,12 @@ class TurnNotices(Model):
         "The agent ran out of time. Ask for less at once, or raise the Agent's `timeoutSeconds`."
     )
     """Tells the owner of the failure `Timeout`."""
+
+    no_late_answer: Notice = sentence(
+        "The agent took the message, but never posted its answer. Look at the agent's own log, or"
+        " raise the Agent's `http.lateAnswerSeconds`."
+    )
+    """Tells the owner of the failure `NoLateAnswer`."""
 
     output_limit: Notice = sentence(
         "The model reached its limit on the length of an answer. Ask it to continue, or to be"

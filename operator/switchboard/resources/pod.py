@@ -1,10 +1,10 @@
 """Defines the parts of an adapter's pod that a Channel may set."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
-from switchboard.resources.schema import INT64, UNIQUE_NAMES, Checked, Name, Rule
+from switchboard.resources.schema import INT64, UNIQUE_NAMES, Checked, Name, Opaque, Rule
 from switchboard_adapter.contract.launch import ENV_PREFIX
 from switchboard_adapter.contract.model import Model
 
@@ -14,9 +14,6 @@ Quantity = Annotated[
     int | Annotated[str, Field(pattern=_QUANTITY)],
     INT64,
     WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": _QUANTITY}),
-]
-Opaque = Annotated[
-    dict[str, Any], WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})
 ]
 
 

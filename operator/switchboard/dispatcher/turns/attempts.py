@@ -17,6 +17,7 @@ from switchboard.dispatcher.turns.access import TurnAccess
 from switchboard.dispatcher.turns.follow_ups import FollowUpMerger
 from switchboard.dispatcher.turns.group_context import GroupContextReader
 from switchboard.dispatcher.turns.kept_files import read_kept_files
+from switchboard.dispatcher.turns.late_answers import LateAnswers
 from switchboard.dispatcher.turns.progress import ProgressReporter
 from switchboard.dispatcher.turns.summarizer import Summarizer, history_length
 from switchboard.dispatcher.turns.token_budget import DailyTokenBudget
@@ -53,6 +54,7 @@ class TurnAttempts:
         toolboxes: ToolboxFactory,
         matcher: WatchMatcher,
         group_context: GroupContextReader,
+        late_answers: LateAnswers,
         turns_cancelled: Wakeup,
         metrics: DispatcherMetrics,
         timings: Timings,
@@ -65,6 +67,7 @@ class TurnAttempts:
         self._toolboxes = toolboxes
         self._matcher = matcher
         self._group_context = group_context
+        self._late_answers = late_answers
         self._turns_cancelled = turns_cancelled
         self._metrics = metrics
         self._transcriber = Transcriber(agents, status, db, turns_cancelled)
@@ -86,10 +89,15 @@ class TurnAttempts:
     ) -> TurnResult | None:
         """Asks for the reply to the turn's message, and shows progress in the meantime.
 
-        Returns None if newer messages have joined the turn, which is then queued again.
+        Returns None if the turn goes on in a later attempt, because newer messages have joined it
+        or because its agent answers later.
         """
         if binding.channel and binding.channel.spec.mode is Mode.SIGNAL:
             return TurnResult(turn=turn, binding=binding)  # It was queued before the mode changed.
+        if late := await self._late_answers.resume(turn, binding.agent):
+            return (
+                None if late.answers_later else await self._result(turn, binding, late, make_room)
+            )
         if await self._merger(turn, binding.agent).before_start():
             return None
         reporting = asyncio.create_task(progress.run())
@@ -114,7 +122,7 @@ class TurnAttempts:
             # Other agents call these tools through the API.
             tools=list(map(_retrying, toolbox.offered())) if agent.spec.model else (),
             authorize_tool=partial(self._access.authorize_tool, turn, agent),
-            state=turn.states.get(agent.key.name),
+            state=await self._state(turn, agent),
             failures=turn.failures,
             steps=steps,
             merge_follow_ups=self._merger(turn, agent).while_running,
@@ -125,19 +133,32 @@ class TurnAttempts:
             make_room=make_room,
         )
         reply = await self._ask_agent(turn, binding, attempt)
-        if reply.superseded:
+        if reply.answers_later:
+            await self._late_answers.begin_waiting(turn, agent)
+        if reply.superseded or reply.answers_later:
             return None
         self._summarizer.note_turn(turn, binding, request)
-        reply_files = await self._agents.gather(agent, reply.answer, make_room)
+        result = await self._result(turn, binding, reply, make_room)
+        return replace(result, notice=_notice_about_files(turn, binding, request, reply))
+
+    async def _result(
+        self, turn: Turn, binding: AgentBinding, reply: AgentReply, make_room: MakeRoom
+    ) -> TurnResult:
         return TurnResult(
             turn=turn,
             binding=binding,
             text=reply.answer.text,
-            reply_files=reply_files,
+            reply_files=await self._agents.gather(binding.agent, reply.answer, make_room),
             prompts=reply.answer.prompts,
             state=reply.state,
-            notice=_notice_about_files(turn, binding, request, reply),
         )
+
+    async def _state(self, turn: Turn, agent: Agent) -> str | None:
+        """Returns what the agent has left for this turn. A turn without a chat continues none."""
+        if not (agent.spec.http and agent.spec.http.state_path and turn.session):
+            return None if agent.spec.http else turn.states.get(agent.key.name)
+        read = partial(journal.last_agent_state, self._db, turn, agent.key.name)
+        return await retry_on_db_error("reading a journal", read)
 
     async def _steps(self, turn: Turn) -> list[Step]:
         read = partial(journal.read, self._db, turn.message_id)
@@ -149,7 +170,7 @@ class TurnAttempts:
     async def _steps_to_resume(self, turn: Turn, agent: Agent, make_room: MakeRoom) -> list[Step]:
         """Returns the journal. A model's journal holds its tools' files, so it waits for memory."""
         if not agent.spec.model:
-            return await self._steps(turn) if agent.spec.a2a or turn.has_follow_ups else []
+            return await self._steps(turn) if agent.spec.a2a or turn.has_steps else []
         measure = partial(journal.payload_bytes, self._db, turn.message_id)
         if (size := await retry_on_db_error("reading a journal", measure)) is None:
             return []
@@ -259,7 +280,7 @@ class TurnAttempts:
 def _notice_about_files(
     turn: Turn, binding: AgentBinding, request: AgentRequest, reply: AgentReply
 ) -> str | None:
-    """Says what a model could not see or hear. A turn that pauses says that when it ends."""
+    """Says what the agent could not see or hear. A turn that pauses says that when it ends."""
     if reply.answer.prompts or turn.is_from_machine(binding.abilities):
         return None
     unheard = binding.agent.spec.model and any(map(is_voice_note, request.attachments))

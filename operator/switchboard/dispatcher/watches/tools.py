@@ -118,8 +118,9 @@ class WatchTools:
         agents = [channel and catalog.agents.get(channel.agent_key) for channel in channels]
         if spec.instructions and agents and all(agent and not can_tag(agent) for agent in agents):
             raise ToolRefused(
-                "instructions need a Channel whose Agent is a model or speaks http, and these"
-                " Channels have none; leave out the instructions, and use tags or senders"
+                "instructions need a Channel whose Agent is a model or speaks the usual http"
+                " protocol, and these Channels have none; leave out the instructions, and use tags"
+                " or senders"
             )
 
     def _scope(self) -> WatchScope:

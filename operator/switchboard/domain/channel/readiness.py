@@ -15,7 +15,7 @@ HasReadiness = Agent | AccessPolicy | Contact | Schedule
 
 _STALLING = frozenset(
     {
-        *("InvalidAddress", "InvalidSchedule", "InvalidSpec"),
+        *("InvalidAddress", "InvalidMapping", "InvalidSchedule", "InvalidSpec"),
         *("SecretInvalid", "UnknownTimeZone", "UrlRefused"),
     }
 )

@@ -25,7 +25,7 @@ from switchboard.resources.access_policy import (
 from switchboard.resources.agent import Agent, AgentSpec
 from switchboard.resources.channel import BUILT_IN_CHAT, Channel, ChannelSpec, DeletionPolicy
 from switchboard.resources.contact import Contact, ContactSpec
-from switchboard.resources.endpoint import Endpoint
+from switchboard.resources.endpoint import HttpEndpoint
 from switchboard.resources.pairing import Pairing, PairingStatus
 from switchboard.resources.resource import Metadata, Resource
 from switchboard.resources.schedule import Schedule, ScheduleSpec
@@ -49,7 +49,7 @@ _CLOSE_ANYONE = _ALLOW_NOBODY.model_copy(update={"effect": Effect.DENY})
 """Keeps `anyone` from admitting anybody, in the whole namespace."""
 
 _NO_ADAPTER = {"provider": "custom", "custom": {"image": "none"}, "agentRef": {"name": "none"}}
-_NO_ENDPOINT = Endpoint(url="http://unreadable.invalid")
+_NO_ENDPOINT = HttpEndpoint(url="http://unreadable.invalid")
 
 _MAX_PASSES = 8
 """Each pass removes one level of a broken field, and no model is nested deeper."""

@@ -21,6 +21,7 @@ class FailureKind(StrEnum):
     MISCONFIGURED = "Misconfigured"
     TOO_LONG = "TooLong"
     TIMEOUT = "Timeout"
+    NO_LATE_ANSWER = "NoLateAnswer"
     OUTPUT_LIMIT = "OutputLimit"
     EMPTY_ANSWER = "EmptyAnswer"
     REFUSED = "Refused"
@@ -76,6 +77,7 @@ HANDLING = {
     FailureKind.TOO_LONG: Handling("too_long", blames_message=True),
     # The agent has probably acted, and the person has waited long enough.
     FailureKind.TIMEOUT: Handling("timeout", keeps_text=True),
+    FailureKind.NO_LATE_ANSWER: Handling("no_late_answer"),
     FailureKind.OUTPUT_LIMIT: Handling("output_limit", keeps_text=True),
     FailureKind.EMPTY_ANSWER: Handling("empty_answer"),
     FailureKind.REFUSED: Handling("refused", keeps_text=True, blames_message=True),

@@ -183,7 +183,7 @@ def may_be_shown(name: str, content_type: str, size: int) -> bool:
 
 
 def unseen_notice(unseen: Sequence[MissingFile], notices: Notices) -> str:
-    """Returns the Markdown text that tells the chat which files a model has not seen."""
+    """Returns the Markdown text that tells the chat which files the agent has not seen."""
     lines = [
         fill(notices.file_not_seen, name=literal(each.name), reason=each.error)
         for each in unseen[:MAX_FILES]

@@ -26,6 +26,12 @@ class StepKind(StrEnum):
     FOLLOW_UP = "FollowUp"
     """A later message of the sender that has joined the turn."""
 
+    LATE_ANSWER = "LateAnswer"
+    """The answer that an `http` agent has promised with the status 202."""
+
+    AGENT_STATE = "AgentState"
+    """The value that an `http` Agent's `statePath` has found, which later turns send back."""
+
 
 class StepState(StrEnum):
     """How far a step has come."""
@@ -64,7 +70,7 @@ class Step:
     state: StepState
 
     name: str = ""
-    """The name of the tool, or of the Agent that has the remote task."""
+    """The name of the tool, or of the Agent that the step belongs to."""
 
     arguments: str = field(default="", repr=False)
     """A tool call's arguments, as JSON."""
@@ -79,6 +85,20 @@ class Step:
     """What the agent's protocol needs to resume. It is deleted when the turn is over."""
 
     tokens: Tokens = field(default_factory=Tokens)
+
+
+AGENT_STATE_KEY = "agent state"
+
+
+def agent_state_step(agent: str, state: str) -> Step:
+    """Returns the step that keeps an `http` Agent's state for as long as its message is kept."""
+    return Step(
+        key=AGENT_STATE_KEY,
+        kind=StepKind.AGENT_STATE,
+        state=StepState.SUCCEEDED,
+        name=agent,
+        result=state,
+    )
 
 
 def idempotency_key(turn: UUID, tool: str, arguments: object, repeats: int) -> str:

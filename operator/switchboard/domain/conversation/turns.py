@@ -85,7 +85,8 @@ class Turn:
     next_merges_as: MergeAs | None = None
     """The `merge_as` of the conversation's next turn, if it had one when this turn was leased."""
 
-    has_follow_ups: bool = False
+    has_steps: bool = False
+    """Whether its journal had any step when it was leased."""
 
     is_fresh: bool = True
     """Whether it is certain that no agent has seen the turn."""

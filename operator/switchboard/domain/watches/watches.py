@@ -213,9 +213,11 @@ def may_match(watch: Watch, signal: Signal, authorizer: Authorizer) -> bool:
 def can_tag(agent: Agent) -> bool:
     """Returns whether the Agent can evaluate messages for watches.
 
-    An A2A agent is never asked, because its tools cannot be withheld.
+    An A2A agent is never asked, because its tools cannot be withheld. Nor is an `http` agent with
+    shapes of its own, which would take an untrusted message for a request.
     """
-    return bool(agent.spec.model or agent.spec.http)
+    http = agent.spec.http
+    return bool(agent.spec.model or (http and not http.has_own_shapes))
 
 
 def may_tag(agent: Agent, signal: Signal, authorizer: Authorizer) -> bool:

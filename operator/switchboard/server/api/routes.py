@@ -45,6 +45,8 @@ ROUTES = (
     Route("GET", f"{_AGENT}/deliveries/{{message}}", tools.get_delivery, "get", "deliveries",
           own=True),
     Route("POST", f"{_AGENT}/turns", chat.start_turn, "create", "turns", own=True, status=202),
+    Route("POST", f"{_AGENT}/turns/{{requestId}}/answer", turns.answer_turn, "update", "turns",
+          own=True, status=204),
     Route("POST", f"{_AGENT}/chat", chat.write_in_chat, "create", "messages", status=202),
 
     Route("GET", f"{_AGENT}/watches", watches.list_watches, "list", "watches", own=True),

@@ -143,6 +143,8 @@ async def replay(tx: Transaction, target: ReplayTarget, message_id: int) -> bool
             -- A closed step tells the turn that it may start over, if its remote task has failed.
             UPDATE turn_steps SET state = 'Unknown', ended_at = now() FROM queued
             WHERE message_id = $1 AND kind = 'RemoteTask' AND state = 'Started'
+        ), dropped_answers AS (
+            DELETE FROM turn_steps USING queued WHERE message_id = $1 AND kind = 'LateAnswer'
         ), reopened AS (
             UPDATE turn_records SET outcome = NULL, failure = NULL, ended_at = NULL,
                 replayed_at = now(), replayed_reference = queued.reference

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from switchboard.domain.conversation.journal import (
+    AGENT_STATE_KEY,
     MAX_EARLIER_LENGTH,
     Step,
     StepKind,
@@ -96,6 +97,21 @@ async def payload_of(db: Db, turn: Turn, key: str) -> str | None:
     query = "SELECT payload FROM turn_steps WHERE message_id = $1 AND key = $2"
     payload: str | None = await db.fetchval(query, turn.message_id, key)
     return payload
+
+
+async def last_agent_state(db: Db, turn: Turn, agent: str) -> str | None:
+    """Returns the state that the Agent has last given the turn's sender in this conversation."""
+    state: str | None = await db.fetchval(
+        """
+        SELECT result FROM messages, LATERAL (
+            SELECT result FROM turn_steps WHERE message_id = messages.id AND key = $3 AND name = $4
+            LIMIT 1
+        ) AS step
+        WHERE conversation_id = $1 AND sender ->> 'address' = $2 ORDER BY position DESC LIMIT 1
+        """,
+        *(turn.conversation, turn.author.address, AGENT_STATE_KEY, agent),
+    )
+    return state
 
 
 async def earlier_calls(db: Db, message_ids: Collection[int]) -> dict[int, list[Step]]:

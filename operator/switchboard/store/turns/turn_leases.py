@@ -92,9 +92,7 @@ async def acquire(
                         AND (conversation_id, task) = (turns.conversation_id, turns.task)
                     ORDER BY next.id LIMIT 1
                 ) AS next_merges_as,
-                EXISTS (
-                    SELECT FROM turn_steps WHERE message_id = turns.message_id AND kind = 'FollowUp'
-                ) AS has_follow_ups,
+                EXISTS (SELECT FROM turn_steps WHERE message_id = turns.message_id) AS has_steps,
                 extract(epoch FROM now() - failing_since)::float AS failing_seconds, occurrence,
                 coalesce(agent_state, (
                     SELECT jsonb_build_object(agent, state) FROM agent_states
@@ -163,7 +161,10 @@ async def presume_crash(db: Db, turn: Turn) -> None:
 
 
 async def renew(db: Db, turns: Collection[Turn], lease: timedelta) -> set[UUID]:
-    """Extends the turns' leases, and returns the leases that are still held."""
+    """Extends the turns' leases, and returns the leases that are still held.
+
+    It never shortens a lease, which is much longer while its turn waits for a late answer.
+    """
     rows = await db.fetch(
         """
         WITH held AS MATERIALIZED (
@@ -172,7 +173,7 @@ async def renew(db: Db, turns: Collection[Turn], lease: timedelta) -> set[UUID]:
             WHERE id = ANY ($1)
         ), renewed AS (
             -- A locked turn is being ended. Waiting could deadlock with `turn_endings.end`.
-            UPDATE turns SET due_at = now() + $3::interval WHERE id = ANY (ARRAY(
+            UPDATE turns SET due_at = greatest(due_at, now() + $3::interval) WHERE id = ANY (ARRAY(
                 SELECT id FROM turns JOIN held USING (id, lease) WHERE id = ANY ($1)
                 FOR NO KEY UPDATE OF turns SKIP LOCKED
             ))

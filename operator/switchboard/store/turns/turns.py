@@ -82,7 +82,7 @@ def turn_from(row: Row) -> Turn:
         received_at=row["created_at"],
         merge_as=row["merge_as"] and MergeAs(row["merge_as"]),
         next_merges_as=(following := row.get("next_merges_as")) and MergeAs(following),
-        has_follow_ups=bool(row.get("has_follow_ups")),
+        has_steps=bool(row.get("has_steps")),
         is_fresh=not any(row[it] for it in ("interrupted", "failures", "crashes", "answers")),
         occurrence=row["occurrence"] and Occurrence.model_validate(row["occurrence"]),
         attachment_bytes=row.get("attached"),
@@ -92,14 +92,23 @@ def turn_from(row: Row) -> Turn:
 
 async def running(db: Db, reference: UUID) -> Turn | None:
     """Returns the turn with this reference, if an agent is working on it."""
+    return await _with_reference(db, reference, "lease IS NOT NULL")
+
+
+async def awaiting_agent(db: Db, reference: UUID) -> Turn | None:
+    """Returns the turn with this reference, if it needs a reply and waits for no prompt."""
+    return await _with_reference(db, reference, "task = 'reply' AND due_at IS NOT NULL")
+
+
+async def _with_reference(db: Db, reference: UUID, condition: str) -> Turn | None:
     row = await db.fetchrow(
-        """
+        f"""
         SELECT turns.*, created_at, text, sender, space, session, namespace, name, agent,
             occurrence, NULL AS states
         FROM turns JOIN messages ON messages.id = message_id
             JOIN conversations ON conversations.id = turns.conversation_id
             JOIN channels ON channels.id = turns.channel_id
-        WHERE reference = $1 AND lease IS NOT NULL
+        WHERE reference = $1 AND {condition}
         """,
         reference,
     )

@@ -4,7 +4,7 @@ import re
 import pytest
 from aiohttp import web
 
-from switchboard.agents.http import MAX_ANSWER_BYTES
+from switchboard.agents.http.answer import MAX_ANSWER_BYTES
 from tests.emulators.agent import echo
 from tests.support import resources
 from tests.support.line import ALICE, BOB, shows

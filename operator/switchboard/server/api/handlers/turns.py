@@ -1,4 +1,4 @@
-"""Handles the routes that read the records of turns."""
+"""Handles the routes that read the records of turns, and the one that answers a turn."""
 
 import re
 from typing import Annotated
@@ -6,10 +6,12 @@ from uuid import UUID
 
 from pydantic import AfterValidator
 
+from switchboard.agents.protocol import PostedAnswer
+from switchboard.dispatcher.turns.late_answers import Receipt
 from switchboard.resources.schema import Name
 from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, page
-from switchboard.server.api.problems import not_found
-from switchboard.server.api.route import ApiCall, InNamespace
+from switchboard.server.api.problems import Problem, ProblemReason, not_found
+from switchboard.server.api.route import ApiCall, InNamespace, OfAgent
 from switchboard.store.events import Serial
 from switchboard.store.turns import turn_records
 from switchboard.store.turns.turn_records import TurnFilter, TurnRecord, TurnSummary
@@ -54,6 +56,11 @@ class OfTurn(InNamespace):
     """The id of the message that started the turn."""
 
 
+class OfRequest(OfAgent):
+    request_id: UUID
+    """The `id` of the request that the agent was sent."""
+
+
 async def list_turns(call: ApiCall, params: Turns) -> Page[TurnSummary]:
     """List turns, the newest first, whether or not they have ended."""
     wanted = TurnFilter(
@@ -82,3 +89,19 @@ async def get_turn_record(call: ApiCall, params: OfTurn) -> TurnRecord:
     if found := await turn_records.get(call.db, params.namespace, params.turn_id, agents=agents):
         return found
     raise not_found("turn")
+
+
+async def answer_turn(call: ApiCall, params: OfRequest, body: PostedAnswer) -> None:
+    """Give the answer to a turn that an `http` Agent has accepted with the status 202.
+
+    The first answer stands. It is safe to post it again, which gives 404 once the turn is over.
+    """
+    receipt = await call.dispatcher.late_answers.take(call.agent(params), params.request_id, body)
+    if receipt is Receipt.ALREADY_ANSWERED:
+        raise Problem(ProblemReason.CONFLICT, "this turn already has another answer; post only one")
+    if receipt is Receipt.NOT_AWAITED:
+        raise Problem(
+            ProblemReason.NOT_FOUND,
+            "no turn with this id waits for this Agent's answer, so do not post it again; the turn"
+            " may have been answered or cancelled, or have run out of time",
+        )

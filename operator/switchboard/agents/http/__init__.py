@@ -1,0 +1,1 @@
+"""Speaks the `http` protocol, in which a turn is one POST."""
