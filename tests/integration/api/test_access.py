@@ -3,11 +3,13 @@
 import re
 
 import pytest
+from aiohttp import web
 
 from switchboard.kube.cluster_protocol import ClusterUnavailable
 from switchboard.server.api.routes import ROUTES as EVERY_ROUTE
 from tests.support import resources
 from tests.support.api import Client
+from tests.support.conversing import holds
 from tests.support.turn_records import give_up
 from tests.support.waiting import eventually
 
@@ -25,7 +27,7 @@ BODIES = {
     "serve_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
 }
 AN_AGENTS_OWN = {
-    *("list_tools", "call_tool", "serve_mcp", "get_delivery", "start_turn"),
+    *("list_tools", "call_tool", "serve_mcp", "get_delivery", "start_turn", "answer_turn"),
     *("list_watches", "get_watch", "cancel_watch"),
 }
 
@@ -35,6 +37,8 @@ async def ids(line, agent, api, own):
     """One of everything that a path can name, in the namespace "default"."""
 
     async def ask(request):
+        if request["text"] == "later":
+            return web.Response(status=202)
         return {"prompts": [{"id": "go", "kind": "approval", "text": SECRET}]}
 
     failed = await give_up(line, agent, SECRET, chat=line.bob)
@@ -47,6 +51,8 @@ async def ids(line, agent, api, own):
     [letter] = await eventually(lambda: api.items("/deadletters"))
     watch = await api.post("/agents/assistant/tools/await_signal", {"instructions": SECRET})
     await line.settled()
+    await api.post("/agents/assistant/turns", {"text": "later", "space": "jobs"})
+    await holds(line.rig, "turn_steps WHERE kind = 'LateAnswer'", 1)
     return {
         "agent": "assistant",
         "tool": "telegram_send",
@@ -56,6 +62,7 @@ async def ids(line, agent, api, own):
         "prompt": prompt["id"],
         "letter": letter["id"],
         "turnId": failed,
+        "requestId": agent.requests[-1]["id"],
         "channel": "telegram",
         "address": f"telegram:{line.alice.id}",
     }

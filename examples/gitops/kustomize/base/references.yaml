@@ -4,10 +4,15 @@ nameReference:
     fieldSpecs:
       - {group: switchboard.chat, kind: Channel, path: spec/secretRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/a2a/secretRef/name}
+      - {group: switchboard.chat, kind: Agent, path: spec/a2a/headers/secretKeyRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/http/secretRef/name}
+      - {group: switchboard.chat, kind: Agent, path: spec/http/headers/secretKeyRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/model/secretRef/name}
+      - {group: switchboard.chat, kind: Agent, path: spec/model/headers/secretKeyRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/model/mcpServers/secretRef/name}
+      - {group: switchboard.chat, kind: Agent, path: spec/model/mcpServers/headers/secretKeyRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/transcription/secretRef/name}
+      - {group: switchboard.chat, kind: Agent, path: spec/transcription/headers/secretKeyRef/name}
   - kind: ServiceAccount
     fieldSpecs:
       - {group: switchboard.chat, kind: Agent, path: spec/serviceAccountName}
