@@ -13,6 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.emulators.model import FakeModel
 from tests.emulators.telegram import Person, TelegramEmulator
 from tests.support.api import Client
 from tests.support.kube import KubectlError
@@ -67,7 +68,7 @@ async def test_one_command_leads_to_a_bot_that_answers_and_others_tend_it(plugin
         chat = bot.direct_chat(Person("Alice", id=int.from_bytes(os.urandom(5))))
         api_url = f"apiUrl=http://{network.host_address}:{telegram.port}"
         adding = await plugin.start("add", "telegram", "bot", "--set", api_url, terminal=True)
-        await adding.shows(r"Create echo.*\[Y/n\]: ")
+        await adding.shows(r"(?s)5\. No model yet: an echo.*\[5\]: ")
         adding.type("\n")
         await adding.shows(r"token \(not shown\): ")
         adding.type(f"{bot.token}\n")
@@ -113,6 +114,33 @@ async def test_one_command_leads_to_a_bot_that_answers_and_others_tend_it(plugin
     login = json.loads(cached.read_text())["token"]
     with pytest.raises(KubectlError, match=r"Unauthorized|provide credentials"):
         await plugin.become({"token": login}).run("get", "--raw", "/api")
+
+
+async def test_an_agent_is_tested_before_it_is_created_or_changed(plugin, kube, network):
+    async def names(kind):
+        return [each["metadata"]["name"] for each in await kube.list(kind)]
+
+    async with FakeModel(network.listen_address, key="marker-right") as model:
+        add = ("add", "agent", "helper", "--model", "one", "--server")
+        url = f"http://{network.host_address}:{model.port}"
+        assert "own pod" in (await plugin(*add, "ollama")).err
+
+        refused = await plugin(*add, url, stdin=b"marker-wrong")
+        assert (refused.code, "rejected the key" in refused.err) == (3, True), refused.err
+        assert await names("agents") + await names("secrets") == []
+
+        await plugin.succeeds(*add, url, stdin=b"marker-right")
+        assert (await names("agents"), await names("secrets")) == (["helper"], ["helper-key"])
+        assert "hello" in await plugin.succeeds("chat", "helper", "hello")
+        await plugin.succeeds(*add, url, "--overwrite", stdin=b"marker-right")
+
+        model.key = None
+        await plugin.succeeds(*add, url, "--overwrite", "--no-key")
+        assert "secretRef" not in (await kube.get("agent/helper"))["spec"]["model"]
+        assert "marker" not in plugin.calls.read_text()
+
+    await kube.run("label", "agent/helper", "switchboard.chat/added-for-")
+    assert "did not make" in (await plugin(*add, url, "--overwrite")).err
 
 
 async def check_page(url):

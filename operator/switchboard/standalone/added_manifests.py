@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic_core import to_jsonable_python
 
 from switchboard.domain.channel.edits import Patch, merged
 from switchboard.kube.cluster_protocol import EditRefused
@@ -23,7 +24,8 @@ def added_file(state: Path, kind: str, key: Key) -> Path:
 
 
 def write_added(file: Path, manifest: dict[str, Any]) -> None:
-    write_privately(file, yaml.safe_dump(manifest, sort_keys=False).encode())
+    """Writes a manifest as an API server would store it, with enums and the like as JSON values."""
+    write_privately(file, yaml.safe_dump(to_jsonable_python(manifest), sort_keys=False).encode())
 
 
 class RunSources(Sources):

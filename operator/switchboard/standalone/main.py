@@ -19,6 +19,7 @@ from switchboard.standalone.added_manifests import AddedChannels, RunSources
 from switchboard.standalone.api_tokens import issue_tokens
 from switchboard.standalone.files.cluster import FileCluster
 from switchboard.standalone.files.edits import Edits, RefusedEdit
+from switchboard.standalone.files.manifests import TEST_COPY_OF
 from switchboard.standalone.output import deletion_line, file_lines
 from switchboard.standalone.ports import Ports, serving_ports
 from switchboard.standalone.postgres import private_postgres
@@ -119,7 +120,7 @@ async def _apply_edits(edits: Edits, cluster: FileCluster) -> None:
 
 
 def _announce_deletion(resource: Resource, deleted: bool) -> None:
-    if deleted:
+    if deleted and TEST_COPY_OF not in resource.metadata.labels:
         print(deletion_line(resource), flush=True)
 
 

@@ -1,26 +1,11 @@
 """`add` on a terminal, against a `switchboard run` that starts with nothing."""
 
-import pytest
+import json
 
 from tests.emulators.telegram import Person
-from tests.support.runner import CODE, Runner
+from tests.integration.cli.terminal import TOKEN, answer
+from tests.support.runner import CODE
 from tests.support.waiting import eventually
-
-TOKEN = r"token \(not shown\): "
-
-
-@pytest.fixture
-async def runner(tmp_path, plugin, database):
-    async with Runner(tmp_path) as runner:
-        runner.file, runner.state = None, plugin.folder / ".switchboard"
-        await runner.start("--database-url", database.url)
-        await runner.expect("There is no Channel yet; try: switchboard add .*")
-        yield runner
-
-
-async def answer(running, question, text):
-    await running.shows(question)
-    running.type(f"{text}\n")
 
 
 async def test_from_nothing_past_a_wrong_token_to_a_bot_that_answers(
@@ -31,7 +16,7 @@ async def test_from_nothing_past_a_wrong_token_to_a_bot_that_answers(
     add = ("add", "telegram", "bot")
 
     first = await plugin.start(*add, "--set", f"apiUrl={telegram.url}", terminal=True)
-    await answer(first, r"has no Agent\. Create echo.*\[Y/n\]: ", "")
+    await answer(first, r"(?s)has no Agent\..*6\. No model yet: an echo.*\[6\]: ", "")
     await answer(first, TOKEN, "1:wrong-márker")
     await answer(first, f"(?s)not ASCII.*{TOKEN}", "1:wrong-marker")
     await first.shows(r"(?s)CredentialsRejected.*--overwrite")
@@ -53,8 +38,8 @@ async def test_from_nothing_past_a_wrong_token_to_a_bot_that_answers(
     await runner.start("--database-url", database.url)
     await runner.expect("bot  Disconnected .*")
 
-    deleted = await plugin("delete", "bot", "--yes")
-    assert deleted.code == 0
+    deleted = await plugin("delete", "bot", "--with-space", "--yes", "-o", "json")
+    assert (deleted.code, json.loads(deleted.out)) == (0, {"spaceDeleted": True})
     assert "Warning" not in disabled.err + deleted.err
     left = sorted(file.name for file in runner.state.glob("manifests/*"))
     assert left == ["default.agent.echo.yaml", "default.secret.bot.yaml"]

@@ -7,18 +7,17 @@ from pathlib import Path
 
 import pytest
 import yaml
-from typer.testing import CliRunner
 
 from hack.paths import ROOT
 from switchboard.cli.add import manifests
 from switchboard.cli.add.targets import InCluster
 from switchboard.cli.errors import CommandFailed
-from switchboard.cli.main import app
-from switchboard.standalone.added_manifests import RunSources
+from switchboard.resources.channel import DeletionPolicy, Mode
+from switchboard.standalone.added_manifests import write_added
 from switchboard.standalone.files.manifests import load
-from switchboard.standalone.run_info import RunInfo, publishing_run_info
 from switchboard_adapter.contract.platforms import DECLARATIONS
 from tests.support.runner import agent, channel, secret
+from tests.unit.cli.adding import add
 
 
 def required(provider):
@@ -33,43 +32,10 @@ def required(provider):
     return " ".join(f"--set {name}={shown[name]}" for name in names)
 
 
-def add(arguments, stdin=""):
-    result = CliRunner().invoke(app, ["add", *arguments.split()], stdin, catch_exceptions=False)
-    assert "marker" not in result.output
-    return result
-
-
 def printed_spec(arguments):
     result = add(f"{arguments} -o json")
     assert result.exit_code == 0, result.stderr
     return json.loads(result.stdout)["items"][-1]["spec"]
-
-
-class Run:
-    """The state folder of a run that has one file. With --no-wait its API need not answer."""
-
-    def __init__(self, folder):
-        self.state, self.file = folder, folder / "own.yaml"
-        self.has(agent())
-
-    def has(self, *manifests):
-        self.file.write_text(yaml.safe_dump_all(manifests))
-
-    def add(self, arguments, stdin="marker\n"):
-        return add(f"{arguments} --state {self.state} --no-wait", stdin)
-
-    def added(self):
-        manifests = load(RunSources([], self.state).read())
-        return {kind: each.resource for (kind, _), each in manifests.items()}
-
-
-@pytest.fixture
-def run(tmp_path):
-    run = Run(tmp_path)
-    with publishing_run_info(
-        RunInfo(api_url="http://127.0.0.1:1", files=(run.file,), token="t"), tmp_path
-    ):
-        yield run
 
 
 @pytest.mark.parametrize("provider", DECLARATIONS)
@@ -200,6 +166,16 @@ def test_the_files_that_a_run_was_given_are_never_changed_or_contradicted(run):
     run.has({"kind": "Agnt"})
     assert "did you mean Agent?" in run.add("telegram other").stderr
     assert run.added() == {}
+
+
+@pytest.mark.parametrize(
+    "value", [Mode.SIGNAL, DeletionPolicy.DELETE_SPACE, ({"nested": [Mode.SIGNAL]},)]
+)
+def test_an_edit_with_an_enum_is_saved_as_plain_yaml(tmp_path, value):
+    write_added(tmp_path / "file", {"spec": value})
+    assert yaml.safe_load((tmp_path / "file").read_text()) == {
+        "spec": json.loads(json.dumps(value))
+    }
 
 
 def test_a_refusal_that_quotes_a_credential_is_shown_without_it():

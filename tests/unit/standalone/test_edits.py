@@ -5,6 +5,7 @@ import yaml
 
 from switchboard.resources.validation import InvalidManifests
 from switchboard.standalone.files.edits import REMOVAL_SECONDS, Edits, RefusedEdit
+from switchboard.standalone.files.manifests import TEST_COPY_OF
 from switchboard.standalone.files.sources import Sources
 from tests.support.runner import access_policy, agent
 
@@ -84,6 +85,15 @@ async def test_a_removal_must_stand_for_a_while(file, follow):
     assert applied == []
     await asyncio.sleep(2)
     assert applied == ["a"]
+
+
+async def test_the_copy_for_a_test_turn_is_removed_without_that_wait(file, follow):
+    copy = file.with_name("copy.yaml")
+    copy.write_text(yaml.safe_dump(agent("c", labels={TEST_COPY_OF: "a"})))
+    applied = follow()
+    copy.unlink()
+    await asyncio.sleep(2)
+    assert applied == ["ab"]
 
 
 async def test_a_file_that_is_written_slowly_removes_nothing(file, follow):

@@ -1,21 +1,47 @@
-"""Carries out a plan, and follows the Channel to Connected."""
+"""Carries out a plan, and follows a new Channel to Connected."""
 
 from switchboard.cli import follow, output
 from switchboard.cli.add import settings, targets
-from switchboard.cli.add.plan import Write, plan
+from switchboard.cli.add.agent import plan as agent_plan
+from switchboard.cli.add.agent.request import AgentRequest
+from switchboard.cli.add.plan import plan
 from switchboard.cli.add.request import AddRequest
+from switchboard.cli.add.targets import Write
 from switchboard.cli.client.api import ApiClient
 from switchboard.cli.client.endpoints import ClusterEndpoint
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
 
 _RESTART_SECONDS = 300
+_APPEARANCE_SECONDS = 60
 
 
-def create(request: AddRequest, api: ApiClient, *, wait: bool, timeout: float | None) -> None:
+def create_agent(request: AgentRequest, api: ApiClient, *, wait: bool) -> None:
+    """Writes an Agent and its Secret. With `wait`, it returns once the Agent can be used."""
+    _check_api_access(api, must_follow=wait or request.test)
+    destination = _destination(api)
+    for each in agent_plan.plan(request, destination, api):
+        _write(destination, each)
+    if wait:
+        for _ in follow.polls(_APPEARANCE_SECONDS, f"the dispatcher to see {request.name}"):
+            if any(each["name"] == request.name for each in api.items("/agents")):
+                break
+    connecting = api.hint("add", "telegram", "bot", "--agent", request.name)
+    output.note(f"To talk to it here: {api.hint('chat', request.name)}")
+    output.note(f"To give it a Channel: {connecting}")
+
+
+def create_channel(
+    request: AddRequest,
+    new_agent: AgentRequest,
+    api: ApiClient,
+    *,
+    wait: bool,
+    timeout: float | None,
+) -> None:
     """Writes the Channel and what it needs. With `wait`, it follows the Channel to Connected."""
     _check_api_access(api, must_follow=wait)
     destination = _destination(api)
-    *others, channel = plan(request, destination)
+    *others, channel = plan(request, new_agent, destination, api)
     for each in others:
         _write(destination, each)
     enabled = channel.manifest["spec"].get("enabled", True)

@@ -28,11 +28,11 @@ def gather(request: AddRequest, secret: str, *, any_keys: bool) -> dict[str, str
     optional = {key.name: key for key in request.provider.optional_keys}
     values = {}
     for key, file in files(request, any_keys=any_keys).items():
-        raw = _read(key, file)
+        raw = read_file(key, file)
         if key in optional:
             values[key] = _clean_optional(raw, secret, optional[key])
         else:
-            values[key] = _clean(raw, secret, key) if key in needed else _text(raw, key)
+            values[key] = clean(raw, secret, key) if key in needed else _text(raw, key)
     lacking = [key for key in needed if key not in values]
     if not sys.stdin.isatty():
         return values | _piped(lacking, secret)
@@ -66,7 +66,7 @@ def files(request: AddRequest, *, any_keys: bool) -> dict[str, Path]:
     return found
 
 
-def _read(key: str, file: Path) -> bytes:
+def read_file(key: str, file: Path) -> bytes:
     try:
         with file.expanduser().open("rb") as stream:
             return stream.read(MAX_CREDENTIAL_BYTES + 1)
@@ -84,13 +84,13 @@ def _piped(keys: Sequence[str], secret: str) -> dict[str, str]:
             f"standard input should have one line for {', then one for '.join(keys)},"
             f" and has {len(lines)}; or use --from-file KEY=FILE"
         )
-    return {key: _clean(line, secret, key) for key, line in zip(keys, lines, strict=True)}
+    return {key: clean(line, secret, key) for key, line in zip(keys, lines, strict=True)}
 
 
 def _typed(key: str, secret: str) -> str:
     while True:
         try:
-            return _clean(ask(f"{key} (not shown)", hidden=True).encode(), secret, key)
+            return clean(ask(f"{key} (not shown)", hidden=True).encode(), secret, key)
         except CommandFailed as failure:
             output.note(str(failure))
 
@@ -113,7 +113,7 @@ def _clean_optional(raw: bytes, secret: str, key: OptionalKey) -> str:
         raise usage_error(str(error)) from None
 
 
-def _clean(raw: bytes, secret: str, key: str) -> str:
+def clean(raw: bytes, secret: str, key: str) -> str:
     try:
         return clean_credential(raw, secret=secret, key=key)
     except InvalidCredential as error:

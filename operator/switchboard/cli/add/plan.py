@@ -1,22 +1,29 @@
 """Collects and checks everything that `add` will write, before anything is written."""
 
-from dataclasses import dataclass, field
+import sys
+from dataclasses import dataclass
 
+from switchboard.cli import output
 from switchboard.cli.add import credentials, manifests, questions, settings
+from switchboard.cli.add.agent import plan as agent_plan
+from switchboard.cli.add.agent.questions import server_or_echo
+from switchboard.cli.add.agent.request import AgentRequest
+from switchboard.cli.add.agent.servers import Server
 from switchboard.cli.add.request import AddRequest, usage_error
-from switchboard.cli.add.targets import ManifestTarget
+from switchboard.cli.add.targets import ManifestTarget, Write
+from switchboard.cli.client.api import ApiClient
 from switchboard.cli.output import Json
 
 
 @dataclass(frozen=True)
-class Write:
-    """A manifest to create, or to update if it exists."""
+class _AgentChoice:
+    """The Agent that is to answer on the Channel."""
 
-    manifest: Json = field(repr=False)
-    exists: bool = False
+    name: str
+    is_new_echo: bool = False
 
-    def __str__(self) -> str:
-        return f"{self.manifest['kind'].lower()}/{self.manifest['metadata']['name']}"
+    server: Server | None = None
+    """The server that the person has chosen for a new Agent, when they were offered one."""
 
 
 def spec_for(request: AddRequest, agent: str, old: Json) -> Json:
@@ -41,21 +48,23 @@ def without_secret(spec: Json) -> Json:
     return {key: value for key, value in spec.items() if key != "secretRef"}
 
 
-def plan(request: AddRequest, destination: ManifestTarget) -> list[Write]:
+def plan(
+    request: AddRequest, new_agent: AgentRequest, destination: ManifestTarget, api: ApiClient
+) -> list[Write]:
     """Returns the writes in order. The Channel is last, so what it names exists before it."""
     old = _old_spec(request, destination)
-    agents = destination.agents()
-    if old and not request.agent:
-        agent, writes = old["agentRef"]["name"], []
-    else:
-        agent = questions.choose_agent(request, agents, destination.namespace)
-        writes = [] if agent in agents else [Write(manifests.echo_agent(agent))]
-    spec = spec_for(request, agent, old)
+    agent = _choose_agent(request, new_agent, old, destination)
+    writes = [Write(manifests.echo_agent(agent.name))] if agent.is_new_echo else []
+    spec = spec_for(request, agent.name, old)
     # Nobody should fetch and type a token only to learn that they may not create a Channel.
     for each in (*writes, Write(manifests.channel(request.name, spec), bool(old))):
         destination.check(each.manifest, exists=each.exists)
+    if agent.server or new_agent.is_described:
+        writes += agent_plan.plan(new_agent, destination, api, agent.server)
     if "secretRef" in spec and not request.secret:
         if secret := _secret(request, destination, spec):
+            if str(secret) in map(str, writes):
+                raise usage_error(f"{secret} is for the Agent's key; choose another name")
             destination.check(secret.manifest, exists=secret.exists)
             writes.append(secret)
         elif "secretRef" not in old:
@@ -63,15 +72,50 @@ def plan(request: AddRequest, destination: ManifestTarget) -> list[Write]:
     return [*writes, Write(manifests.channel(request.name, spec), bool(old))]
 
 
+def _choose_agent(
+    request: AddRequest, new_agent: AgentRequest, old: Json, destination: ManifestTarget
+) -> _AgentChoice:
+    agents, present = destination.agents(), old.get("agentRef", {}).get("name")
+    if new_agent.is_described:
+        # An --overwrite that is meant for the Channel must not reach an Agent that nobody named.
+        if new_agent.name in agents and new_agent.name not in (request.agent, present):
+            raise usage_error(
+                f"there is an Agent {new_agent.name}; name the new one with --agent NAME"
+            )
+        return _AgentChoice(new_agent.name)
+    if present and not request.agent:
+        return _AgentChoice(present)
+    if agents:
+        return _AgentChoice(questions.choose_agent(request, agents, destination.namespace))
+    if not request.yes and (server := _offer_agent(destination)):
+        return _AgentChoice(new_agent.name, server=server)
+    return _AgentChoice(request.agent or manifests.ECHO, is_new_echo=True)
+
+
+def _offer_agent(destination: ManifestTarget) -> Server | None:
+    """Asks for the server of a namespace's first Agent. None means an echo Agent."""
+    fact = f"The namespace {destination.namespace} has no Agent."
+    if not sys.stdin.isatty():
+        raise usage_error(
+            f"{fact} To create one, give --server and --model, or --a2a."
+            " For one that repeats what it is told, add --yes"
+        )
+    output.note(fact)
+    return server_or_echo(on_cluster=destination.is_cluster)
+
+
 def _old_spec(request: AddRequest, destination: ManifestTarget) -> Json:
-    if (old := destination.spec_of(request.name)) is None:
+    if (found := destination.read("Channel", request.name)) is None:
         return {}
+    old: Json = found["spec"]
     if old["provider"] != request.provider.name:
         raise usage_error(
             f"there is a {old['provider']} Channel {request.name}; choose another name"
         )
     fact = f"The Channel {request.name} exists."
-    questions.allow_overwriting(request, fact, "Change and restart it, keeping its pairings?")
+    questions.allow_overwriting(
+        request.overwrite, fact, "Change and restart it, keeping its pairings?"
+    )
     return old
 
 
@@ -79,7 +123,7 @@ def _secret(request: AddRequest, destination: ManifestTarget, spec: Json) -> Wri
     name = spec["secretRef"]["name"]
     if exists := destination.has_secret(name):
         fact = f"The Secret {name} exists, and --secret {name} would use it as it is."
-        questions.allow_overwriting(request, fact, "Put new credentials in it?")
+        questions.allow_overwriting(request.overwrite, fact, "Put new credentials in it?")
     any_keys = manifests.checked(request.name, spec).mounts_whole_secret
     values = credentials.gather(request, name, any_keys=any_keys)
     return Write(manifests.secret(name, values), exists) if values else None

@@ -10,6 +10,7 @@ from switchboard.cli.add import manifests, settings
 from switchboard.cli.add.request import AddRequest, usage_error
 from switchboard.cli.errors import CommandFailed, ExitCode
 from switchboard.cli.output import Json
+from switchboard.resources.channel import Channel
 from switchboard_adapter.contract.validation import suggest
 
 
@@ -29,53 +30,45 @@ def with_required_settings(request: AddRequest, spec: Json) -> Json:
 def _with_setting(request: AddRequest, spec: Json, key: str) -> Json:
     path = (request.provider.block, key)
     while True:
-        tried = settings.merged(spec, settings.setting(path, _unquoted(ask(key))))
-        cause = dict(manifests.faults(request.name, tried)).get(".".join(("spec", *path)))
+        tried = settings.merged(spec, settings.setting(Channel, path, _unquoted(ask(key))))
+        faults = manifests.faults(Channel, manifests.channel(request.name, tried))
+        cause = dict(faults).get(".".join(("spec", *path)))
         if cause is None:
             return tried
         output.note(f"{key} {cause}")
 
 
 def choose_agent(request: AddRequest, agents: Sequence[str], namespace: str) -> str:
-    """Returns the Agent's name. If it is not among `agents`, an echo Agent is to be created."""
+    """Returns the name of the Agent that answers, which is one of the existing `agents`."""
     if request.agent in agents:
         return str(request.agent)
-    if request.agent and agents:
+    if request.agent:
         raise usage_error(
             f"{namespace} has no Agent {request.agent}; {suggest(request.agent, agents)}"
         )
     if len(agents) == 1:
         return agents[0]
-    if agents:
-        if not sys.stdin.isatty():
-            raise usage_error(f"say which Agent answers with --agent: {', '.join(agents)}")
-        while (name := ask(f"Which Agent answers ({', '.join(agents)})")) not in agents:
-            output.note(f"There is no such Agent; {suggest(name, agents)}")
-        return name
-    name = request.agent or manifests.ECHO
-    fact = f"The namespace {namespace} has no Agent."
-    if not request.yes:
-        _confirm(fact, f"Create {name}, which repeats what it is told?", "--yes", default=True)
+    if not sys.stdin.isatty():
+        raise usage_error(f"say which Agent answers with --agent: {', '.join(agents)}")
+    while (name := ask(f"Which Agent answers ({', '.join(agents)})")) not in agents:
+        output.note(f"There is no such Agent; {suggest(name, agents)}")
     return name
 
 
-def allow_overwriting(request: AddRequest, fact: str, question: str) -> None:
+def allow_overwriting(overwrite: bool, fact: str, question: str) -> None:
     """Fails the command unless `--overwrite` was given or the person agrees."""
-    if not request.overwrite:
-        _confirm(fact, question, "--overwrite", default=False)
+    if overwrite:
+        return
+    if not sys.stdin.isatty():
+        raise usage_error(f"{fact} {question} To say yes without a terminal, add --overwrite")
+    if not typer.confirm(f"{fact} {question}", default=False, err=True):
+        raise CommandFailed("nothing was changed", ExitCode.NO)
 
 
 def ask(label: str, *, hidden: bool = False, optional: bool = False) -> str:
     default = "" if optional else None
     answer = typer.prompt(label, default, hide_input=hidden, show_default=False, err=True)
     return str(answer).strip()
-
-
-def _confirm(fact: str, question: str, option: str, *, default: bool) -> None:
-    if not sys.stdin.isatty():
-        raise usage_error(f"{fact} {question} To say yes without a terminal, add {option}")
-    if not typer.confirm(f"{fact} {question}", default, err=True):
-        raise CommandFailed("nothing was changed", ExitCode.NO)
 
 
 def _unquoted(answer: str) -> str:

@@ -17,7 +17,7 @@ from switchboard_adapter.contract.validation import suggest
 
 @dataclass(frozen=True, kw_only=True)
 class AddRequest:
-    """What `add` was asked to do."""
+    """What `add` was told about the Channel to create."""
 
     provider: Declaration
     name: str
@@ -36,8 +36,8 @@ class AddRequest:
         for rule in Channel.rules:
             if not rule.holds(named):
                 raise usage_error(rule.message)
-        _check("--agent", Name, self.agent)
-        _check("--secret", Name, self.secret)
+        check_name("--agent", self.agent)
+        check_name("--secret", self.secret)
         if self.secret and self.files:
             raise usage_error("give --secret or --from-file, not both")
 
@@ -49,7 +49,12 @@ def usage_error(message: str) -> CommandFailed:
 def provider_named(typed: str) -> Declaration:
     if found := DECLARATIONS.get(typed.strip().lower()):
         return found
-    raise usage_error(f"there is no such provider; {suggest(typed, DECLARATIONS)}")
+    cure = suggest(typed, [*DECLARATIONS, "agent"])
+    raise usage_error(f"there is no such provider; {cure}")
+
+
+def check_name(option: str, name: str | None) -> None:
+    _check(option, Name, name)
 
 
 def check_namespace(namespace: str | None) -> None:

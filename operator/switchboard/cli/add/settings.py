@@ -1,39 +1,64 @@
-"""Turns what people type for a setting into a part of a Channel's spec."""
+"""Turns what people type for a setting into a part of a Channel's or an Agent's spec."""
 
 import json
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 from switchboard.cli.add.request import usage_error
 from switchboard.cli.output import Json
 from switchboard.resources import crd
+from switchboard.resources.agent import PROTOCOLS, Agent
 from switchboard.resources.channel import Channel
+from switchboard.resources.resource import Resource
 from switchboard.standalone.files.documents import MAX_DEPTH
 from switchboard_adapter.contract.declaration import Declaration
 from switchboard_adapter.contract.platforms import DECLARATIONS
 from switchboard_adapter.contract.validation import suggest
 
 _HAS_OWN_OPTION = {"provider": "PROVIDER", "agentRef": "--agent", "secretRef": "--secret"}
+_HAS_OWN_AGENT_OPTION = {
+    "name": "--model",
+    "baseUrl": "--server",
+    "url": "--a2a",
+    "secretRef": "--key-secret",
+}
 
 
 def parse(provider: Declaration, pairs: Sequence[str]) -> Json:
-    """Returns the part of a spec that `--set` gives.
+    """Returns the part of a Channel's spec that `--set` gives.
 
     A key is one of the provider's settings, or else a dotted path in the spec.
     """
+    return _parse(Channel, partial(_channel_path, provider), pairs)
+
+
+def parse_for_agent(protocol: str, pairs: Sequence[str]) -> Json:
+    """Returns the part of an Agent's spec that `--set` gives.
+
+    A key is one of the protocol's fields, or else a dotted path in the spec.
+    """
+    return _parse(Agent, partial(_agent_path, protocol), pairs)
+
+
+def _parse(
+    resource: type[Resource], resolve: Callable[[list[str]], list[str]], pairs: Sequence[str]
+) -> Json:
     spec: Json = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
         if not equals:
             raise usage_error("write --set as KEY=VALUE")
-        spec = merged(spec, setting(_path(provider, key.strip()), text))
+        path = key.strip().removeprefix("spec.").split(".")
+        if len(path) > MAX_DEPTH:
+            raise usage_error(f"a key of --set may have {MAX_DEPTH} parts")
+        spec = merged(spec, setting(resource, resolve(path), text))
     return spec
 
 
-def setting(path: Sequence[str], text: str) -> Json:
+def setting(resource: type[Resource], path: Sequence[str], text: str) -> Json:
     """Returns a part of a spec that has only the field at `path`."""
-    schema = _spec_schema()
+    schema = _spec_schema(resource)
     for step in path:
         schema = schema.get("properties", {}).get(step) or schema.get("additionalProperties", {})
     value = _typed(schema, text.strip())
@@ -44,7 +69,10 @@ def setting(path: Sequence[str], text: str) -> Json:
 
 def missing(provider: Declaration, spec: Json) -> dict[str, str]:
     """Returns the required settings that have no value yet, each with its description."""
-    schema, given = _spec_schema()["properties"][provider.block], spec.get(provider.block, {})
+    schema, given = (
+        _spec_schema(Channel)["properties"][provider.block],
+        spec.get(provider.block, {}),
+    )
     return {
         key: schema["properties"][key]["description"]
         for key in schema.get("required", ())
@@ -63,16 +91,33 @@ def merged(base: Json, over: Json) -> Json:
 
 
 @cache
-def _spec_schema() -> Json:
-    return dict(crd.schema(Channel)["properties"]["spec"])
+def _spec_schema(resource: type[Resource]) -> Json:
+    return dict(crd.schema(resource)["properties"]["spec"])
 
 
-def _path(provider: Declaration, key: str) -> list[str]:
-    fields = _spec_schema()["properties"]
+def _agent_path(protocol: str, path: list[str]) -> list[str]:
+    fields = _spec_schema(Agent)["properties"]
+    own = fields[protocol]["properties"]
+    shared = [name for name in fields if name not in PROTOCOLS]
+    if path[0] in shared:
+        return path
+    first, *rest = path[1:] if path[0] == protocol and path[1:] else path
+    if first.lower() in ("key", "apikey", "token"):
+        raise usage_error(
+            "the key is a credential, and other programs can see arguments;"
+            " leave it out to be asked for it, or use --key-file"
+        )
+    if first in _HAS_OWN_AGENT_OPTION:
+        raise usage_error(f"give {first} as {_HAS_OWN_AGENT_OPTION[first]}")
+    if first in own:
+        return [protocol, first, *rest]
+    known = [*(name for name in own if name not in _HAS_OWN_AGENT_OPTION), *shared]
+    raise usage_error(f"--set names no field of this Agent; {suggest(first, known)}")
+
+
+def _channel_path(provider: Declaration, path: list[str]) -> list[str]:
+    fields = _spec_schema(Channel)["properties"]
     own = fields[provider.block].get("properties", {})
-    path = key.removeprefix("spec.").split(".")
-    if len(path) > MAX_DEPTH:
-        raise usage_error(f"a key of --set may have {MAX_DEPTH} parts")
     if path[0].lower() in map(str.lower, provider.mounted_keys):
         raise usage_error(
             f"{path[0]} is a credential, and other programs can see arguments;"

@@ -2,34 +2,55 @@
 
 import base64
 import json
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
 from switchboard.cli.add import manifests
-from switchboard.cli.client.kubectl import Kubectl
+from switchboard.cli.client.kubectl import Forbidden, Kubectl
 from switchboard.cli.errors import CommandFailed
 from switchboard.cli.output import Json
-from switchboard.resources.channel import Channel
 from switchboard.resources.resource import GROUP, Key
 from switchboard.resources.validation import InvalidManifests
 from switchboard.standalone.added_manifests import RunSources, added_file, write_added
-from switchboard.standalone.files.manifests import Manifest, load
+from switchboard.standalone.files.manifests import TEST_COPY_OF, Manifest, load
 from switchboard.standalone.run_info import find_run
 
 _CREATE = ("create",)
 # Applying on the client would copy the credentials into an annotation.
 _UPDATE = ("apply", "--server-side", "--force-conflicts")
+# Applying would keep the fields that `create` has set, such as the URL of an earlier server.
+_REPLACE = ("replace",)
+
+_RESOURCES = {"Agent": f"agents.{GROUP}", "Channel": f"channels.{GROUP}", "Secret": "secrets"}
+
+
+@dataclass(frozen=True)
+class Write:
+    """A manifest to create, or to update if it exists."""
+
+    manifest: Json = field(repr=False)
+    exists: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.manifest['kind'].lower()}/{self.manifest['metadata']['name']}"
 
 
 class ManifestTarget(Protocol):
     """A namespace in which `add` can read and write resources."""
 
     namespace: str
+    is_cluster: bool
 
-    def agents(self) -> list[str]: ...
+    def agents(self) -> list[str]:
+        """Returns the names of the Agents, apart from the temporary copies for test turns."""
 
-    def spec_of(self, channel: str) -> Json | None: ...
+    def test_copies(self, agent: str) -> list[Json]:
+        """Returns the manifests of an Agent's temporary copies."""
+
+    def read(self, kind: str, name: str) -> Json | None:
+        """Returns a resource's name, labels, annotations and spec, but never a Secret's data."""
 
     def has_secret(self, name: str) -> bool: ...
 
@@ -38,21 +59,35 @@ class ManifestTarget(Protocol):
 
     def write(self, manifest: Json, *, exists: bool) -> None: ...
 
+    def check_deletion(self, kind: str, name: str) -> None:
+        """Fails if `delete` would, and changes nothing."""
+
+    def delete(self, kind: str, name: str) -> None:
+        """Deletes a resource that `add` has written, if it exists."""
+
 
 class InCluster:
     """A namespace of a cluster, which is reached with the caller's own rights."""
+
+    is_cluster = True
 
     def __init__(self, kubectl: Kubectl, namespace: str) -> None:
         self._kubectl = kubectl
         self.namespace = namespace
 
     def agents(self) -> list[str]:
-        listed = json.loads(self._run("get", f"agents.{GROUP}", "--output=json"))
-        return [each["metadata"]["name"] for each in listed["items"]]
+        return [each["metadata"]["name"] for each in self._agents(f"!{TEST_COPY_OF}")]
 
-    def spec_of(self, channel: str) -> Json | None:
-        found = self._run("get", f"channels.{GROUP}", channel, "--ignore-not-found", "-o", "json")
-        return json.loads(found)["spec"] if found.strip() else None
+    def test_copies(self, agent: str) -> list[Json]:
+        return self._agents(f"{TEST_COPY_OF}={agent}")
+
+    def read(self, kind: str, name: str) -> Json | None:
+        try:
+            found = self._run("get", _RESOURCES[kind], name, "--ignore-not-found", "-o", "json")
+        except Forbidden as refusal:
+            cure = "choose another name, since it cannot be told whose it is"
+            raise (Forbidden(f"{refusal}; {cure}") if kind == "Secret" else refusal) from None
+        return _as_written(json.loads(found)) if found.strip() else None
 
     def has_secret(self, name: str) -> bool:
         """Finds out with a dry run of `create`, which needs no right to read Secrets."""
@@ -65,10 +100,23 @@ class InCluster:
         return False
 
     def check(self, manifest: Json, *, exists: bool) -> None:
-        self._send(manifest, *(_UPDATE if exists else _CREATE), "--dry-run=server")
+        self._send(manifest, *_verb(manifest, exists=exists), "--dry-run=server")
 
     def write(self, manifest: Json, *, exists: bool) -> None:
-        self._send(manifest, *(_UPDATE if exists else _CREATE))
+        self._send(manifest, *_verb(manifest, exists=exists))
+
+    def check_deletion(self, kind: str, name: str) -> None:
+        self._delete(kind, name, "--dry-run=server")
+
+    def delete(self, kind: str, name: str) -> None:
+        self._delete(kind, name)
+
+    def _delete(self, kind: str, name: str, *how: str) -> None:
+        self._run("delete", _RESOURCES[kind], name, "--ignore-not-found", "--wait=false", *how)
+
+    def _agents(self, selector: str) -> list[Json]:
+        listed = self._run("get", _RESOURCES["Agent"], f"--selector={selector}", "--output=json")
+        return [_as_written(each) for each in json.loads(listed)["items"]]
 
     def _send(self, manifest: Json, *how: str) -> None:
         try:
@@ -82,6 +130,18 @@ class InCluster:
         return self._kubectl.run(*arguments, f"--namespace={self.namespace}", stdin=stdin)
 
 
+def _verb(manifest: Json, *, exists: bool) -> tuple[str, ...]:
+    if not exists:
+        return _CREATE
+    return _REPLACE if manifest["kind"] == "Agent" else _UPDATE
+
+
+def _as_written(stored: Json) -> Json:
+    kept = ("name", "labels", "annotations")
+    metadata = {key: value for key, value in stored["metadata"].items() if key in kept}
+    return {"metadata": metadata, "spec": stored.get("spec", {})}
+
+
 def _without_credentials(error_text: str, manifest: Json) -> str:
     """Hides the Secret's values in an error, since an admission policy may quote them."""
     for encoded in manifest.get("data", {}).values():
@@ -92,6 +152,8 @@ def _without_credentials(error_text: str, manifest: Json) -> str:
 
 class InRun:
     """A namespace of a `switchboard run`. Resources are files in the run's state folder."""
+
+    is_cluster = False
 
     def __init__(self, state: Path, namespace: str) -> None:
         if (run := find_run(state)) is None:
@@ -110,14 +172,14 @@ class InRun:
             ) from None
 
     def agents(self) -> list[str]:
-        keys = (key for kind, key in self._manifests if kind == "Agent")
-        return sorted(key.name for key in keys if key.namespace == self.namespace)
+        return sorted(each.resource.key.name for each in self._agents(copy_of=None))
 
-    def spec_of(self, channel: str) -> Json | None:
-        if (found := self._own("Channel", channel)) is None:
-            return None
-        assert isinstance(found.resource, Channel)
-        return found.resource.spec.model_dump(mode="json", exclude_unset=True)
+    def test_copies(self, agent: str) -> list[Json]:
+        return [_written_in(each) for each in self._agents(copy_of=agent)]
+
+    def read(self, kind: str, name: str) -> Json | None:
+        found = self._own(kind, name)
+        return _written_in(found) if found else None
 
     def has_secret(self, name: str) -> bool:
         return self._own("Secret", name) is not None
@@ -131,6 +193,8 @@ class InRun:
 
     def write(self, manifest: Json, *, exists: bool) -> None:
         file = added_file(self._state, manifest["kind"], self._key(manifest["metadata"]["name"]))
+        if file.exists() and not exists:
+            raise CommandFailed(f"another command has just written {file}; repeat this command")
         written = manifests.in_namespace(manifest, self.namespace)
         # To a run, a manifest that has not changed does not undo a `delete`.
         written["metadata"]["annotations"] = {f"{GROUP}/added": datetime.now(UTC).isoformat()}
@@ -139,14 +203,38 @@ class InRun:
         except OSError as error:
             raise CommandFailed(f"cannot write {file}: {error.strerror}") from None
 
+    def check_deletion(self, kind: str, name: str) -> None:
+        """Whoever can write a file in the state folder can also delete it."""
+
+    def delete(self, kind: str, name: str) -> None:
+        file = added_file(self._state, kind, self._key(name))
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            raise CommandFailed(f"cannot delete {file}: {error.strerror}") from None
+
+    def _agents(self, *, copy_of: str | None) -> list[Manifest]:
+        return [
+            each
+            for (kind, key), each in self._manifests.items()
+            if (kind, key.namespace) == ("Agent", self.namespace)
+            and each.resource.metadata.labels.get(TEST_COPY_OF) == copy_of
+        ]
+
     def _own(self, kind: str, name: str) -> Manifest | None:
         found = self._manifests.get((kind, self._key(name)))
         if found and found.file != added_file(self._state, kind, self._key(name)):
             other = "use it with --secret" if kind == "Secret" else "edit it there"
-            raise CommandFailed(
-                f"{found.file} has a {kind} {name}; {other}, or choose another name"
-            )
+            title = f"an Agent {name}" if kind == "Agent" else f"a {kind} {name}"
+            raise CommandFailed(f"{found.file} has {title}; {other}, or choose another name")
         return found
 
     def _key(self, name: str) -> Key:
         return Key(self.namespace, name)
+
+
+def _written_in(manifest: Manifest) -> Json:
+    fields = {"metadata", "spec"}
+    return _as_written(
+        manifest.resource.model_dump(mode="json", include=fields, exclude_unset=True)
+    )

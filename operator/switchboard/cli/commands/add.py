@@ -1,5 +1,7 @@
-"""Defines `add`, which creates a Channel and follows it until it is Connected."""
+"""Defines `add`, which creates a Channel or an Agent, and checks that it works."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +12,7 @@ from switchboard.cli.errors import CommandFailed, ExitCode
 from switchboard.cli.options import Timeout, Yes, targeted
 from switchboard.cli.output import Format
 
+_AGENT = "agent"
 _API_TOKEN_STARTS = ("eyJ", "login.")
 _NOT_IN_ARGUMENTS = (
     "a credential is never an argument, since other programs can see those;"
@@ -20,7 +23,7 @@ _NOT_IN_ARGUMENTS = (
 def _providers() -> list[str]:
     from switchboard_adapter.contract.platforms import DECLARATIONS
 
-    return list(DECLARATIONS)
+    return [*DECLARATIONS, _AGENT]
 
 
 @targeted
@@ -29,10 +32,15 @@ def add(
     provider: Annotated[
         str,
         typer.Argument(
-            metavar="PROVIDER", autocompletion=_providers, help="Such as telegram, slack or sms."
+            metavar="PROVIDER",
+            autocompletion=_providers,
+            help="Such as telegram, slack or sms. For an Agent alone, write agent.",
         ),
     ],
-    name: Annotated[str, typer.Argument(metavar="NAME", help="For the Channel and its Secret.")],
+    name: Annotated[
+        str,
+        typer.Argument(metavar="NAME", help="For the Channel and its Secret, or for the Agent."),
+    ],
     # Taken only so that the refusal does not repeat it.
     surplus: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     agent: Annotated[
@@ -40,15 +48,41 @@ def add(
         typer.Option(
             metavar="NAME",
             autocompletion=completion.agents,
-            help="The Agent that answers. Unset, the only one, or a new echo Agent.",
+            help="The Agent that answers. Unset, the only one, or a new one.",
         ),
     ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|URL",
+            help="Create a model Agent on this server: openai, anthropic, ollama, or a URL.",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model, as its server lists it.")
+    ] = None,
+    a2a: Annotated[
+        str | None,
+        typer.Option("--a2a", metavar="URL", help="Create an Agent for the A2A agent at this URL."),
+    ] = None,
+    key_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", readable=False, help="Read the new Agent's key from a file."),
+    ] = None,
+    key_secret: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Use this Secret for the new Agent, and create none."),
+    ] = None,
+    no_key: Annotated[
+        bool, typer.Option("--no-key", help="The new Agent's server needs no key.")
+    ] = False,
+    test: Annotated[bool, typer.Option(help="Send a test turn before creating an Agent.")] = True,
     settings: Annotated[
         list[str] | None,
         typer.Option(
             "--set",
             metavar="KEY=VALUE",
-            help="A setting of the provider, or a field of the Channel's spec. Repeatable.",
+            help="A setting of the provider, or a field of the spec. Repeatable.",
         ),
     ] = None,
     from_file: Annotated[
@@ -59,7 +93,7 @@ def add(
         str | None, typer.Option(metavar="NAME", help="Use this Secret, and create none.")
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Change a Channel or Secret that exists.")
+        bool, typer.Option("--overwrite", help="Change a Channel, Agent or Secret that exists.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print manifests for Git, and create nothing.")
@@ -71,13 +105,16 @@ def add(
     timeout: Timeout = None,
     yes: Yes = False,
 ) -> None:
-    """Create a Channel, and follow it to Connected.
+    """Create a Channel and follow it to Connected, or create an Agent and test it.
+
+    `add telegram bot` creates a Channel, and offers to create an Agent if there is none.
+    `add agent assistant` creates only an Agent.
 
     Credentials are asked for and not shown. Without a terminal they are read from standard input,
     one on each line.
     """
-    from switchboard.cli.add.apply import create
-    from switchboard.cli.add.gitops import print_manifests
+    from switchboard.cli.add import apply, gitops
+    from switchboard.cli.add.agent.request import DEFAULT_NAME, AgentRequest, key_file_in
     from switchboard.cli.add.request import AddRequest, check_namespace, provider_named
     from switchboard.cli.client.api import connect
 
@@ -89,6 +126,36 @@ def add(
         cause = "--token and SWITCHBOARD_TOKEN are for a ServiceAccount's token, not a platform's"
         raise CommandFailed(f"{cause}; {_NOT_IN_ARGUMENTS}", ExitCode.USAGE)
     check_namespace(target.namespace)
+    form = form or (Format.YAML if dry_run else None)
+    new_agent = AgentRequest(
+        name=agent or DEFAULT_NAME,
+        server=server,
+        model=model,
+        a2a=a2a,
+        key_file=key_file,
+        key_secret=key_secret,
+        no_key=no_key,
+        overwrite=overwrite,
+        test=test,
+        timeout=timeout,
+    )
+    if provider.strip().lower() == _AGENT:
+        if agent:
+            raise CommandFailed("NAME is the Agent's name; leave out --agent", ExitCode.USAGE)
+        new_agent = replace(
+            new_agent,
+            name=name,
+            key_file=key_file or key_file_in(from_file or ()),
+            key_secret=key_secret or secret,
+            reads_stdin=True,
+            settings=settings or (),
+        )
+        if form:
+            gitops.print_agent(new_agent, target.namespace, form)
+            return
+        with connect(target) as api:
+            apply.create_agent(new_agent, api, wait=wait)
+        return
     request = AddRequest(
         provider=provider_named(provider),
         name=name,
@@ -99,8 +166,8 @@ def add(
         yes=yes,
         overwrite=overwrite,
     )
-    if dry_run or form:
-        print_manifests(request, target.namespace, form or Format.YAML)
+    if form:
+        gitops.print_channel(request, new_agent, target.namespace, form)
         return
     with connect(target) as api:
-        create(request, api, wait=wait, timeout=timeout)
+        apply.create_channel(request, new_agent, api, wait=wait, timeout=timeout)

@@ -15,7 +15,13 @@ from switchboard.resources.access_policy import AccessPolicy, Effect
 from switchboard.resources.contact import Contact
 from switchboard.resources.resource import Resource
 from switchboard.resources.validation import MAX_FAULTS_SHOWN, InvalidManifests, ManifestFault
-from switchboard.standalone.files.manifests import Identity, Manifests, load, load_readable
+from switchboard.standalone.files.manifests import (
+    TEST_COPY_OF,
+    Identity,
+    Manifests,
+    load,
+    load_readable,
+)
 from switchboard.standalone.files.sources import Contents, Sources
 
 NOT_APPLIED = "NotApplied"
@@ -103,7 +109,7 @@ class Edits:
                 yield await asyncio.to_thread(refused_edit, error.faults, contents, self.manifests)
             else:
                 lifts_a_deny = _count_denies(edited) < _count_denies(self.manifests)
-                removes = lifts_a_deny or self.manifests.keys() - edited.keys()
+                removes = lifts_a_deny or _lasting(self.manifests) - edited.keys()
                 if removes and not await self._stays_unchanged(contents, REMOVAL_SECONDS):
                     continue
                 if self._sources.read() != contents:  # It would undo an edit made during the load.
@@ -131,6 +137,11 @@ class Edits:
                 ManifestFault(file=file, cause=cause) for file in sorted(emptied)
             )
         return edited
+
+
+def _lasting(manifests: Manifests) -> set[Identity]:
+    """Leaves out the copies for test turns, whose removal loses nothing and need not wait."""
+    return {key for key, it in manifests.items() if TEST_COPY_OF not in it.resource.metadata.labels}
 
 
 def _count_denies(manifests: Manifests) -> int:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from switchboard.resources.crd import RESOURCES
 from switchboard.resources.pairing import Pairing
-from switchboard.resources.resource import API_VERSION, Key, Resource
+from switchboard.resources.resource import API_VERSION, GROUP, Key, Resource
 from switchboard.resources.validation import (
     InvalidManifests,
     ManifestFault,
@@ -24,6 +24,9 @@ from switchboard_adapter.contract.validation import shown, suggest
 
 _KINDS = {each.kind: each for each in RESOURCES if each is not Pairing} | {Secret.kind: Secret}
 _IGNORED_KINDS = ("Namespace", Pairing.kind)
+
+TEST_COPY_OF = f"{GROUP}/test-copy-of"
+"""The label on the temporary Agent and Secret that `switchboard add` sends a test turn to."""
 
 Identity = tuple[str, Key]
 """A kind and a key."""

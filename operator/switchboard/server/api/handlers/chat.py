@@ -9,6 +9,7 @@ from switchboard.domain.conversation.messages import Author
 from switchboard.resources.schema import ShortName
 from switchboard.server.api.handlers.tools import DEFAULT_SPACE
 from switchboard.server.api.route import ApiCall, IdempotencyKey, Input, OfAgent
+from switchboard.store import channels
 from switchboard_adapter.contract.model import Id, Model, Text
 
 
@@ -54,12 +55,16 @@ async def write_in_chat(call: ApiCall, params: Writing, body: NewMessage) -> Acc
 async def _write(
     call: ApiCall, params: Writing, body: NewTurn, session: str | None, author: Author
 ) -> Accepted:
+    agent = call.agent(params)
     written = await call.dispatcher.built_in_chat.write(
-        call.agent(params).key,
+        agent.key,
         space=body.space,
         session=session,
         author=author,
         text=body.text,
         key=params.idempotency_key,
     )
+    if agent.spec.retention_days:
+        # The cleanup stores this too, but an Agent may be deleted before the next cleanup.
+        await channels.store_agent_retention(call.db, [agent])
     return Accepted(id=written.id, conversation=written.conversation)
