@@ -1,9 +1,8 @@
 """Notifications as alerting systems post them."""
 
-import json
-from pathlib import Path
+from tests.support.recordings import recorded
 
-ALERTMANAGER = json.loads(Path(__file__).with_name("alertmanager.json").read_text())
+ALERTMANAGER = recorded("alertmanager/firing").json
 """Recorded from Alertmanager 0.25, with the configuration in examples/webhook."""
 
 GRAFANA = {

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator, Mapping
 from http import HTTPStatus
 from typing import NoReturn
@@ -11,6 +12,7 @@ from switchboard_adapter.contract.messages import Destination, MessageEdit
 from switchboard_adapter.contract.platforms.webhook import WebhookSettings
 from switchboard_adapter.providers.webhook.api import ReplyClient
 from switchboard_adapter.providers.webhook.inbound import translate
+from switchboard_adapter.providers.webhook.notification_ids import NotificationIds
 from switchboard_adapter.providers.webhook.outbound import Reply, compose
 from switchboard_adapter.providers.webhook.payloads import InvalidWebhookRequest
 from switchboard_adapter.providers.webhook.token import Token
@@ -34,6 +36,7 @@ class WebhookConnection:
         self._channel = "/".join(url.split("/")[-2:])
         self._token = Token(credentials["token"])
         self._transport = ReplyClient(settings.reply_url) if settings.reply_url else None
+        self._notifications: NotificationIds | None = None
 
     async def identify(self) -> Account:
         return Account(id=self._channel, name=self._url)
@@ -54,12 +57,18 @@ class WebhookConnection:
         """
         if not self._token.is_in(call.headers.get("Authorization", "")):
             return _json(HTTPStatus.FORBIDDEN, error=_FORBIDDEN)
+        ids = self._notifications = self._notifications or NotificationIds(inbox.resume.cursor)
         try:
-            arrival = translate(call.body, call.query, fresh_id=f"call_{uuid4().hex}")
+            arrival = translate(
+                call.body,
+                call.query,
+                fresh_id=f"call_{uuid4().hex}",
+                notification_id=lambda content: ids.id_of(content, time.time()),
+            )
         except InvalidWebhookRequest as fault:
             return _json(HTTPStatus.BAD_REQUEST, error=str(fault), field=fault.field)
-        await inbox.commit([arrival])
         message = arrival.message if isinstance(arrival, MessageEdit) else arrival
+        await inbox.commit([arrival], cursor=ids.cursor_with(message.id))
         return _json(HTTPStatus.OK, id=message.id, address=message.sender.addresses[0])
 
     async def send(self, to: Destination, content: Content) -> str | None:

@@ -1,5 +1,6 @@
 """Translate a webhook request to a Message."""
 
+from collections.abc import Callable
 from urllib.parse import parse_qsl
 
 from switchboard_adapter.contract.messages import (
@@ -25,9 +26,15 @@ DEFAULT_SENDER = "caller"
 _IN_QUERY = ("sender", "senderName", "chat", "thread")
 
 
-def translate(body: bytes, query: str, *, fresh_id: str) -> Arrival:
-    """Translate a request, or raise InvalidWebhookRequest. `fresh_id` is used if it gives no id."""
-    envelope = _envelope(parse(body), query)
+def translate(
+    body: bytes, query: str, *, fresh_id: str, notification_id: Callable[[str], str] | None = None
+) -> Arrival:
+    """Translate a request, or raise InvalidWebhookRequest.
+
+    `notification_id` makes an id from the content of an alerting system's notification. Any other
+    request that gives no id gets `fresh_id`.
+    """
+    envelope = _envelope(parse(body), query, notification_id)
     if not envelope.edited:
         return _message(envelope, envelope.id or fresh_id)
     if envelope.id is None:
@@ -65,7 +72,9 @@ def _quote_author(envelope: WebhookEnvelope) -> QuoteAuthor | None:
     return QuoteAuthor(address=address, name=envelope.quote_sender_name)
 
 
-def _envelope(body: Json, query: str) -> WebhookEnvelope:
+def _envelope(
+    body: Json, query: str, notification_id: Callable[[str], str] | None
+) -> WebhookEnvelope:
     """Read the body as our own format, or else describe it. Fields in the query take precedence.
 
     In another system's JSON, `id` and `sender` mean other things, so they are treated only as text.
@@ -78,7 +87,10 @@ def _envelope(body: Json, query: str) -> WebhookEnvelope:
         given = {name: value for name, value in body.items() if value is not None}
         return payloads.read_envelope({"sender": DEFAULT_SENDER, **given, **in_url})
     sender, text = content.describe(body)
-    return payloads.read_envelope({"sender": sender, "text": text, **in_url})
+    envelope = payloads.read_envelope({"sender": sender, "text": text, **in_url})
+    if notification_id and sender != content.OTHER_SENDER:
+        return envelope.model_copy(update={"id": notification_id(envelope.model_dump_json())})
+    return envelope
 
 
 def _text(envelope: WebhookEnvelope) -> str:

@@ -2,7 +2,7 @@
 
 import json
 
-from switchboard_adapter.contract.frames import Received
+from switchboard_adapter.contract.frames import Received, Resume
 from switchboard_adapter.contract.platforms.webhook import WebhookSettings
 from switchboard_adapter.providers.webhook import provider
 from switchboard_adapter.runtime.link.requests import frames_for
@@ -14,15 +14,18 @@ URL = "https://chat.example.com/hooks/default/webhook"
 
 
 class Session:
-    def __init__(self, *, reply_url=None, token=TOKEN, url=URL):
+    def __init__(self, *, reply_url=None, token=TOKEN, url=URL, cursor=None):
         made = provider(WebhookSettings(reply_url=reply_url), Site(webhook_url=url))
         self.connection = made.connection({"token": token})
         self.messages = []
         self.edits = []
+        self.resume = Resume(cursor=cursor)
+        self.cursor = cursor
 
-    async def commit(self, messages):
-        (sent,) = frames_for(messages, None)
+    async def commit(self, messages, *, cursor=None):
+        (sent,) = frames_for(messages, cursor)
         frame = Received.model_validate_json(sent.model_dump_json())
+        self.cursor = frame.cursor or self.cursor
         keep(self, frame.messages + frame.edits)
 
     async def post(self, body, query="", authorization=f"Bearer {TOKEN}"):

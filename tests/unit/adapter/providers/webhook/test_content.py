@@ -6,12 +6,23 @@ import pytest
 
 from hack.paths import ROOT
 from tests.emulators.webhook.alerts import ALERTMANAGER, GRAFANA
+from tests.support.recordings import recorded
 
 
 async def test_alertmanager_reads_as_the_page_shows(session):
     message = await session.hear(ALERTMANAGER)
     assert message.sender.addresses == ("webhook:alertmanager",)
     assert f"```text\n{message.text}\n```" in (ROOT / "docs/providers/webhook.md").read_text()
+
+
+async def test_only_a_resolved_alert_has_an_end(session):
+    resolved = (await session.hear(recorded("alertmanager/resolved").body)).text
+    assert resolved.startswith("Alerts for switchboard: 1 resolved\n\n[RESOLVED] DiskFull\n")
+    summary, *alerts = (await session.hear(recorded("alertmanager/grouped").body)).text.split(
+        "\n\n"
+    )
+    assert summary == "Alerts for switchboard: 2 firing, 1 resolved"
+    assert ["ended: 2026-03-01T09:45:00Z" in each for each in alerts] == [False, True, False]
 
 
 async def test_grafana_says_each_thing_once(session):
