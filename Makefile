@@ -91,7 +91,7 @@ system-packages: install
 	$(VENV)/python -m hack.browser
 	$(VENV)/python -m hack.promtool
 
-interop: install ## Test against other people's servers; ARGS names some of them
+interop: install ## Test against other people's servers; ARGS names some, RECORD=1 records them
 	$(VENV)/python -m hack.interop $(ARGS)
 
 SEED ?= 1

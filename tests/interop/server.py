@@ -21,11 +21,11 @@ def free_port():
 
 
 @asynccontextmanager
-async def serving(*command, ready_url, env=None, cwd=None):
-    """Runs the command for the length of the block, which begins once `ready_url` answers 200."""
+async def serving(*command, ready_url, ready_status=200, env=None, cwd=None):
+    """Runs the command for the length of the block, which begins once `ready_url` answers."""
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         process = await asyncio.create_subprocess_exec(
-            *command,
+            *map(str, command),
             env={**os.environ, **(env or {})},
             cwd=cwd,
             stdin=subprocess.DEVNULL,
@@ -34,7 +34,7 @@ async def serving(*command, ready_url, env=None, cwd=None):
             start_new_session=True,
         )
         try:
-            await eventually(lambda: _is_ready(process, ready_url), START_SECONDS)
+            await eventually(lambda: _is_ready(process, ready_url, ready_status), START_SECONDS)
             yield process
         finally:
             with suppress(ProcessLookupError):
@@ -44,10 +44,10 @@ async def serving(*command, ready_url, env=None, cwd=None):
             print(log.read()[-20_000:])
 
 
-async def _is_ready(process, url):
+async def _is_ready(process, url, status):
     if process.returncode is not None:
         raise RuntimeError(f"The server exited with status {process.returncode}.")
     with suppress(aiohttp.ClientError):
         async with aiohttp.request("GET", url) as response:
-            return response.status == 200
+            return response.status == status
     return False
