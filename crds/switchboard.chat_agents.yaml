@@ -134,8 +134,8 @@ spec:
                       s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000/?#@]*([/?][^\\s\\v\\x85\\\
                       xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000#]*)?$"
                     type: string
-                    description: The URL of the model server, such as http://ollama:11434/v1. If unset,
-                      the vendor's own server is used.
+                    description: The URL of the model server, such as http://ollama:11434/v1. Its query
+                      is sent with every request. If unset, the vendor's own server is used.
                   secretRef:
                     description: The Secret whose key `token` holds the API key.
                     properties:
@@ -195,6 +195,203 @@ spec:
                     x-kubernetes-validations:
                     - message: has two headers of the same name; remove one
                       rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
+                    default: []
+                  settings:
+                    description: The settings that are sent with each request, such as the temperature.
+                    properties:
+                      temperature:
+                        maximum: 2
+                        minimum: 0
+                        type: number
+                        description: How much the model's choice of words varies. Anthropic's API takes
+                          at most 1.
+                      topP:
+                        maximum: 1
+                        minimum: 0
+                        type: number
+                        description: The share of the most likely tokens from which the model chooses.
+                      maxTokens:
+                        maximum: 10000000
+                        minimum: 1
+                        type: integer
+                        description: The most tokens in one response, including its reasoning.
+                      stop:
+                        items:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The texts at which the model stops writing.
+                      seed:
+                        type: integer
+                        description: Makes responses repeatable, as far as the server can. Anthropic's
+                          API has no seed.
+                      reasoningEffort:
+                        enum:
+                        - none
+                        - minimal
+                        - low
+                        - medium
+                        - high
+                        - xhigh
+                        - max
+                        type: string
+                        description: How much a reasoning model thinks before it answers.
+                      extraBody:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: Further fields for the JSON of each request, under the names that
+                          the server knows.
+                    type: object
+                    default: {}
+                  contextTokens:
+                    maximum: 100000000
+                    minimum: 1024
+                    type: integer
+                    description: How many tokens the server allows for a request and its answer together.
+                      If unset, a request is shortened only after the server has refused it.
+                  fallbacks:
+                    description: The models that are asked, in this order, while this model cannot answer.
+                      They inherit none of its key, headers and settings.
+                    items:
+                      description: A language model, and the server that runs it.
+                      properties:
+                        name:
+                          description: The model to use. Write `openai:MODEL` for any OpenAI-compatible
+                            server, or `anthropic:MODEL`.
+                          maxLength: 256
+                          pattern: "^(openai|anthropic):[^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\
+                            \u205F\u3000]+$"
+                          type: string
+                        baseUrl:
+                          maxLength: 2048
+                          pattern: "^https?://[^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000\
+                            /?#@:][^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000/?#@]*([/?][^\\\
+                            s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000#]*)?$"
+                          type: string
+                          description: The URL of the model server, such as http://ollama:11434/v1. Its
+                            query is sent with every request. If unset, the vendor's own server is used.
+                        secretRef:
+                          description: The Secret whose key `token` holds the API key.
+                          properties:
+                            name:
+                              description: The name of the resource, which must be in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        headers:
+                          description: Further headers for the server, such as those that a gateway asks
+                            for.
+                          items:
+                            description: An HTTP header that is sent with every request to the server.
+                            properties:
+                              name:
+                                description: The name of the header.
+                                maxLength: 128
+                                pattern: ^[-!#$%&'*+.^_`|~0-9A-Za-z]+$
+                                type: string
+                              value:
+                                maxLength: 4096
+                                pattern: ^[ -~]*$
+                                type: string
+                                description: The literal value, in ASCII. For a credential, use `secretKeyRef`
+                                  instead.
+                              secretKeyRef:
+                                description: The key of a Secret that holds the value.
+                                properties:
+                                  name:
+                                    description: The name of the Secret, which must be in the same namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                  key:
+                                    description: The key whose value is used.
+                                    maxLength: 253
+                                    pattern: ^[-._a-zA-Z0-9]+$
+                                    type: string
+                                required:
+                                - name
+                                - key
+                                type: object
+                            required:
+                            - name
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set exactly one of value and secretKeyRef
+                              rule: has(self.value) != has(self.secretKeyRef)
+                            - message: Switchboard sets this header itself; remove it
+                              rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'',
+                                ''content-encoding'', ''content-length'', ''host'', ''transfer-encoding'',
+                                ''content-type'', ''proxy-authorization'', ''upgrade''])'
+                          maxLength: 16
+                          type: array
+                          x-kubernetes-validations:
+                          - message: has two headers of the same name; remove one
+                            rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
+                        settings:
+                          description: The settings that are sent with each request, such as the temperature.
+                          properties:
+                            temperature:
+                              maximum: 2
+                              minimum: 0
+                              type: number
+                              description: How much the model's choice of words varies. Anthropic's API
+                                takes at most 1.
+                            topP:
+                              maximum: 1
+                              minimum: 0
+                              type: number
+                              description: The share of the most likely tokens from which the model chooses.
+                            maxTokens:
+                              maximum: 10000000
+                              minimum: 1
+                              type: integer
+                              description: The most tokens in one response, including its reasoning.
+                            stop:
+                              items:
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              maxItems: 16
+                              type: array
+                              description: The texts at which the model stops writing.
+                            seed:
+                              type: integer
+                              description: Makes responses repeatable, as far as the server can. Anthropic's
+                                API has no seed.
+                            reasoningEffort:
+                              enum:
+                              - none
+                              - minimal
+                              - low
+                              - medium
+                              - high
+                              - xhigh
+                              - max
+                              type: string
+                              description: How much a reasoning model thinks before it answers.
+                            extraBody:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: Further fields for the JSON of each request, under the names
+                                that the server knows.
+                          type: object
+                        contextTokens:
+                          maximum: 100000000
+                          minimum: 1024
+                          type: integer
+                          description: How many tokens the server allows for a request and its answer
+                            together. If unset, a request is shortened only after the server has refused
+                            it.
+                      required:
+                      - name
+                      type: object
+                    maxItems: 4
+                    type: array
                     default: []
                   instructions:
                     description: The system prompt for the model.
@@ -426,7 +623,8 @@ spec:
                   Agent says that it cannot listen, and any other agent gets the recording.
                 properties:
                   baseUrl:
-                    description: The URL of the server, without `/audio/transcriptions`, such as https://api.openai.com/v1.
+                    description: The URL of the server, such as https://api.openai.com/v1. Its query is
+                      sent with every request.
                     maxLength: 2048
                     pattern: "^https?://[^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000/?#@:][^\\\
                       s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000/?#@]*([/?][^\\s\\v\\x85\\\

@@ -20,15 +20,17 @@ class ToolServer(AsgiServer):
 
     With `handshake` set, it acts as servers did while MCP had sessions that begin with one.
     Its list of tools has `pages` pages, of which all but the last are empty.
+    `schemas` has the input schemas that it lists in place of the real ones, by the tool's name.
     """
 
-    def __init__(self, host="127.0.0.1", token=None):
+    def __init__(self, host="127.0.0.1", token=None, instructions=None):
         super().__init__(host, token)
         self.handshake = False
         self.pages = 1
+        self.schemas = {}
         self.calls = []
         self.metas = []
-        self._mcp = _Recording(self)
+        self._mcp = _Recording(self, instructions)
 
     @property
     def url(self):
@@ -51,14 +53,17 @@ class ToolServer(AsgiServer):
 
 
 class _Recording(MCPServer):
-    def __init__(self, record):
-        super().__init__("tools", log_level="WARNING")
+    def __init__(self, record, instructions):
+        super().__init__("tools", instructions=instructions, log_level="WARNING")
         self._record = record
 
     async def _handle_list_tools(self, context, params):
         if (page := int((params and params.cursor) or 1)) < self._record.pages:
             return ListToolsResult(tools=[], next_cursor=str(page + 1))
-        return await super()._handle_list_tools(context, params)
+        listed = await super()._handle_list_tools(context, params)
+        for tool in listed.tools:
+            tool.input_schema = self._record.schemas.get(tool.name, tool.input_schema)
+        return listed
 
     async def call_tool(self, name, arguments, context=None):
         self._record.calls.append((name, arguments))

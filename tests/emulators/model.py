@@ -34,11 +34,15 @@ class FakeModel(Emulator):
     aiohttp Response. It can also be a function, sync or async, that takes an `Asked` and returns
     one; `handler` is such a function. Text is streamed word by word.
 
-    Like the strictest chat templates, it insists that the user and the assistant alternate.
+    Like the strictest chat templates, it insists that the user and the assistant alternate. It
+    refuses the names and the schemas of tools that either vendor would refuse.
 
     `key`       if set, the only API key that is accepted
     `context`   if set, the most characters that a request's messages may have
     `requests`  each well-formed request, as an `Asked`
+    `prefix`    what comes before /v1 in the path, as on a gateway
+    `targets`   the path and the query of each request, exactly as they were sent
+    `refusals`  for a field of the request's JSON, the error with which HTTP 400 refuses it
     """
 
     def __init__(self, host="127.0.0.1", key=None):
@@ -47,6 +51,10 @@ class FakeModel(Emulator):
         self.context = None
         self.handler = echo
         self.requests = []
+        self.prefix = ""
+        self.targets = []
+        self.refusals = {}
+        self.call_id_prefix = "call"
         self._steps = deque()
 
     def script(self, *steps):
@@ -58,17 +66,25 @@ class FakeModel(Emulator):
         return {"name": f"{vendor}:scripted", "baseUrl": base_url} | fields
 
     async def _handle(self, request):
-        dialect = DIALECTS.get(request.path)
-        if dialect is None or request.method != "POST":
+        self.targets.append(request.raw_path)
+        dialect = request.path.startswith(self.prefix) and DIALECTS.get(
+            request.path[len(self.prefix) :]
+        )
+        if not dialect or request.method != "POST":
             raise web.HTTPNotFound
         if self.key and dialect.key(request.headers) != self.key:
             return _error(401, "authentication_error", "the API key is wrong")
+        return await self._answer(request, dialect)
+
+    async def _answer(self, request, dialect):
         try:
             asked = dialect.read(await request.clone(client_max_size=0).json(), request.headers)
             _require_alternation(asked.body["messages"])
         except (Invalid, KeyError) as fault:
             return _error(400, "invalid_request_error", repr(fault))
         self.requests.append(asked)
+        for field in self.refusals.keys() & asked.body.keys():
+            return web.json_response({"error": self.refusals[field]}, status=400)
         if self.context and sum(len(text) for _, text in asked.messages) > self.context:
             return web.json_response({"type": "error", "error": dialect.TOO_LONG}, status=400)
         step = await self._next_step(asked)
@@ -88,7 +104,7 @@ class FakeModel(Emulator):
         said = [part for part in parts if isinstance(part, str | Call | Reasoning)]
         ending = next((part for part in parts if isinstance(part, Ending)), None)
         broken = next((part for part in parts if isinstance(part, Broken)), None)
-        for event in dialect.begin(said, f"call_{len(self.requests)}"):
+        for event in dialect.begin(said, f"{self.call_id_prefix}_{len(self.requests)}"):
             await response.write(event.encode())
         if broken is None:
             await response.write(dialect.end(said, ending).encode())

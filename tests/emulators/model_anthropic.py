@@ -1,6 +1,7 @@
 """Anthropic's streamed Messages API."""
 
 import json
+import re
 
 from tests.emulators.model_script import (
     IMAGES,
@@ -12,11 +13,17 @@ from tests.emulators.model_script import (
     file_of,
     halves,
     require,
+    require_tool_name,
     text_of,
     words,
 )
 
 _FILES = {"image": IMAGES, "document": PDF}
+_SAMPLING = {"temperature", "top_p", "top_k"}
+_FIELDS = {
+    *("model", "messages", "system", "stream", "tools", "tool_choice", "metadata"),
+    *("max_tokens", "stop_sequences", "thinking", "output_config", *_SAMPLING),
+}
 
 
 def _event(kind, **fields):
@@ -39,6 +46,7 @@ def key(headers):
 def read(body, headers):
     require("anthropic-version" in headers, "anthropic-version is required")
     require(body["max_tokens"] > 0, "max_tokens must be positive")
+    _check_settings(body, headers["anthropic-version"])
     messages, files, unanswered, used = [], [], set(), set()
     for message in body["messages"]:
         require(message["role"] in ("user", "assistant"), "unknown role")
@@ -66,6 +74,31 @@ def read(body, headers):
     )
 
 
+def _check_settings(body, version):
+    for field in body:
+        require(field in _FIELDS, f"{field}: Extra inputs are not permitted")
+    for field in sorted(_SAMPLING & body.keys()):
+        require(version < "2026-10-21", f"{field} is not supported in this API version")
+    require(body.get("temperature", 0) <= 1, "temperature: range: 0..1")
+    thinking = body.get("thinking", {})
+    if thinking.get("type") == "enabled":
+        too_few = "`max_tokens` must be greater than `thinking.budget_tokens`"
+        require(body["max_tokens"] > thinking["budget_tokens"], too_few)
+        require(_turn_began_with_thinking(body["messages"]), "Expected `thinking`")
+
+
+def _turn_began_with_thinking(messages):
+    """Looks at the first response since the user last wrote anything but results of tools."""
+    began = True
+    for message in reversed(messages):
+        kinds = [block["type"] for block in message["content"]]
+        if message["role"] == "assistant":
+            began = kinds[0] == "thinking"
+        elif "tool_result" not in kinds:
+            break
+    return began
+
+
 def _file(block):
     source = block["source"]
     return file_of(source["media_type"], source["data"], allowed=_FILES[block["type"]])
@@ -76,6 +109,8 @@ def _read_block(role, block):
         return "tool", text_of(block["content"])
     if block["type"] == "tool_use":
         require(isinstance(block["input"], dict), "a call's input is an object")
+        require(re.fullmatch(r"[\w-]+", block["id"], re.ASCII), "a call's id is not valid")
+        require_tool_name(block["name"])
         return role, ""
     require(block["text"].strip(), "text must not be blank")
     return role, block["text"]

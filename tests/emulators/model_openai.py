@@ -13,6 +13,7 @@ from tests.emulators.model_script import (
     file_of,
     halves,
     require,
+    require_tool_name,
     text_of,
     words,
 )
@@ -46,6 +47,8 @@ def read(body, headers):
             unanswered = {each["id"] for each in message.get("tool_calls", ())}
             for each in message.get("tool_calls", ()):
                 require(_is_object(each["function"]["arguments"]), "arguments must be an object")
+                require(len(each["id"]) <= 40, "a call's id is too long")
+                require_tool_name(each["function"]["name"])
         if role in ("system", "developer"):
             system.append(text)
         else:

@@ -5,6 +5,9 @@ import re
 from base64 import b64decode
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
+
+from jsonschema import Draft202012Validator, SchemaError
 
 IMAGES = ("image/gif", "image/jpeg", "image/png", "image/webp")
 PDF = ("application/pdf",)
@@ -71,8 +74,8 @@ class Asked:
         require(self.body["model"] and self.body.get("stream"), "only streaming is emulated")
         require(self.messages and self.messages[0][0] == "user", "the user speaks first")
         for name, schema in self.schemas.items():
-            require(re.fullmatch(r"[\w-]{1,64}", name, re.ASCII), "a tool's name is not valid")
-            require(schema["type"] == "object", "a tool takes an object")
+            require_tool_name(name)
+            _require_schema(json.dumps(schema))
         require(len(self.schemas) == len(self.body.get("tools", ())), "tool names must differ")
 
     @property
@@ -94,6 +97,26 @@ class Asked:
 def require(condition, fault):
     if not condition:
         raise Invalid(fault)
+
+
+def require_tool_name(name):
+    require(re.fullmatch(r"[\w-]{1,64}", name, re.ASCII), "a tool's name is not valid")
+
+
+@cache
+def _require_schema(written):
+    schema = json.loads(written, object_hook=_require_items)
+    require(schema["type"] == "object" and "properties" in schema, "a tool takes an object")
+    require(not {"oneOf", "anyOf", "allOf", "enum", "not"} & schema.keys(), "not at the top level")
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError:
+        raise Invalid("the schema must match draft 2020-12") from None
+
+
+def _require_items(schema):
+    require(schema.get("type") != "array" or "items" in schema, "array schema missing items")
+    return schema
 
 
 def text_of(content):

@@ -30,6 +30,7 @@ class FakeTranscriber(Emulator):
     `script`      what answers the next well-formed requests in place of a transcript: an aiohttp
                   Response, or an async function that is awaited before the transcript is sent
     `recordings`  the file of each well-formed request
+    `requests`    the path with its query, and the headers, of each request
     """
 
     def __init__(self, key=None):
@@ -37,16 +38,21 @@ class FakeTranscriber(Emulator):
         self.key = key
         self.script = []
         self.recordings = []
+        self.requests = []
 
     def spec(self, **fields):
         """An Agent's `spec.transcription` that leads here."""
         return {"baseUrl": f"{self.url}/v1", "model": MODEL} | fields
 
     async def _handle(self, request):
+        self.requests.append((request.raw_path, request.headers))
         if (request.method, request.path) != ("POST", "/v1/audio/transcriptions"):
             raise web.HTTPNotFound
         if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
             return error(401, "invalid_api_key")
+        return await self.transcribe(request)
+
+    async def transcribe(self, request):
         form = await request.clone(client_max_size=MAX_BYTES).post()
         file = form.get("file")
         if not isinstance(file, web.FileField):

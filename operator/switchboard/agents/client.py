@@ -3,8 +3,8 @@
 import asyncio
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 
 from switchboard.agents import endpoints, failures, files, libraries, transcription
 from switchboard.agents.egress.namespace_access import NamespaceAccess
@@ -12,7 +12,7 @@ from switchboard.agents.egress.sessions import Egress
 from switchboard.agents.failures import AgentFailed
 from switchboard.agents.http import turn as http
 from switchboard.agents.http.mapping import ShapeMapping
-from switchboard.agents.model.reply_text import ReasoningStyle
+from switchboard.agents.model.chain import ModelChain, ModelChains
 from switchboard.agents.protocol import (
     AgentAnswer,
     AgentReply,
@@ -23,11 +23,15 @@ from switchboard.agents.protocol import (
 )
 from switchboard.agents.time_limit import TimeLimit
 from switchboard.domain.channel.facts import Fault
-from switchboard.domain.conversation.failures import FailureKind
+from switchboard.domain.conversation.failures import (
+    FALLBACK_MODEL_FAILED,
+    PRIMARY_MODEL_FAILED,
+    FailureKind,
+)
 from switchboard.domain.conversation.files import FileData, ReplyFiles
 from switchboard.domain.conversation.remote_tasks import RemoteTask
 from switchboard.kube.cluster_protocol import Cluster, ClusterUnavailable
-from switchboard.resources.agent import Agent, Transcription
+from switchboard.resources.agent import Agent, ServedModel, Transcription
 from switchboard.resources.endpoint import Endpoint, HttpEndpoint
 from switchboard_adapter.contract.logs import trace
 
@@ -41,9 +45,7 @@ class AgentClient:
         self._cluster = cluster
         self._egress = egress
         self._timings = timings or AgentTimings()
-
-        self._style_of_model = lru_cache(maxsize=1024)(lambda *_model: ReasoningStyle())
-        """Remembers how each model marks its reasoning."""
+        self._chains = ModelChains()
 
     async def ask(self, agent: Agent, attempt: TurnAttempt) -> AgentReply:
         """Returns the Agent's reply, or raises AgentFailed."""
@@ -105,23 +107,56 @@ class AgentClient:
 
         Raises an error if the cluster cannot be asked.
         """
-        access, field = self._access(agent), "spec.model"
+        access, models = self._access(agent), endpoints.models_of(agent.spec)
+        found = [await self._fault_of(access, field, model) for field, model in models.items()]
+        if found and all(found):
+            return found[0]
+        for field, endpoint in endpoints.besides_models(agent.spec).items():
+            if fault := await self._fault_of(access, field, endpoint):
+                return fault
+        if fault := next(filter(None, found), None):
+            reason = PRIMARY_MODEL_FAILED if found[0] else FALLBACK_MODEL_FAILED
+            meanwhile = (
+                "Turns go to a fallback" if found[0] else "The primary model is not affected"
+            )
+            return Fault(reason=reason, message=f"{fault.message}. {meanwhile}")
+        return None
+
+    async def _fault_of(
+        self, access: NamespaceAccess, field: str, server: Endpoint | ServedModel
+    ) -> Fault | None:
         try:
-            for field, endpoint in endpoints.of_agent(agent.spec).items():  # noqa: B007
-                if isinstance(endpoint, HttpEndpoint):
-                    ShapeMapping.of(endpoint)
-                await access.headers(endpoint)
-                await self._egress.probe(access.namespace, endpoint.url)
+            endpoint = endpoints.of_model(server) if isinstance(server, ServedModel) else server
+            if isinstance(endpoint, HttpEndpoint):
+                ShapeMapping.of(endpoint)
+            await access.headers(endpoint)
+            await self._egress.probe(access.namespace, endpoint.url)
         except failures.AgentUnusable as fault:
             return Fault(reason=fault.reason, message=f"{field}: {fault}")
         return None
 
     async def settings_digest(self, agent: Agent) -> str:
         """Returns a digest that changes whenever the Agent's spec or one of its keys does."""
-        access, used = self._access(agent), endpoints.of_agent(agent.spec).values()
-        keys = [await access.headers(endpoint) for endpoint in used]
+        access, keys = self._access(agent), []
+        for model in endpoints.models_of(agent.spec).values():
+            with suppress(failures.AgentUnusable):  # Another of the models may work.
+                keys.append(await access.headers(endpoints.of_model(model)))
+        keys += [await access.headers(it) for it in endpoints.besides_models(agent.spec).values()]
         settings = json.dumps([agent.metadata.uid, agent.spec.to_wire(), keys], sort_keys=True)
         return hashlib.sha256(settings.encode()).hexdigest()
+
+    def models(self, agent: Agent) -> ModelChain:
+        """Returns the Agent's models, with what this replica has found out about them."""
+        return self._chains.of(agent)
+
+    async def check_failed_models(self, agent: Agent, pause: float) -> None:
+        """Greets each model of a prepared Agent that has last failed `pause` seconds ago."""
+        from switchboard.agents.model import failover
+
+        chain, access = self.models(agent), self._access(agent)
+        await asyncio.gather(
+            *(failover.check(chain, it, access) for it in chain.due_for_check(pause))
+        )
 
     async def mcp_answers(self, agent: Agent) -> bool:
         """Says whether every MCP server of a prepared Agent lists its tools."""
@@ -158,10 +193,8 @@ class AgentClient:
         if spec.model:
             from switchboard.agents.model import turn as model
 
-            style = self._style_of_model(agent.key, spec.model.base_url, spec.model.name)
-            return await model.ask(
-                agent.key.name, spec.model, access, attempt, style, self._mcp_seconds(agent)
-            )
+            chain, mcp_seconds = self.models(agent), self._mcp_seconds(agent)
+            return await model.ask(agent.key.name, spec.model, chain, access, attempt, mcp_seconds)
         if request.task == "tag":
             # An A2A agent has tools that cannot be withheld, so it never sees a signal.
             return AgentReply(AgentAnswer())

@@ -14,6 +14,7 @@ from typing import ClassVar
 import aiohttp
 from pydantic import ValidationError
 
+from switchboard.domain.channel.facts import Fault
 from switchboard.domain.conversation.failures import HANDLING, FailureKind, VoiceFailure
 from switchboard_adapter.contract.proxy import proxy_or_ca_fault
 from switchboard_adapter.contract.validation import explain_invalid
@@ -28,6 +29,7 @@ _KIND_OF_STATUS: dict[int, FailureKind] = {
     HTTPStatus.TOO_MANY_REQUESTS: FailureKind.RATE_LIMITED,
 }
 
+_NUMBER = re.compile(r"[0-9]{1,9}(\.[0-9]+)?")
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z_.]{0,63}|-?[0-9]{1,5}")
 """What an error's type or code looks like. Keys and codes have more digits, and text has spaces."""
 
@@ -37,6 +39,9 @@ class AgentFailed(Exception):
 
     voice: VoiceFailure | None = None
     """Set if the attempt has failed over a voice note."""
+
+    fault: Fault | None = None
+    """What the Agent's status should show, if that does not follow from the kind."""
 
     def __init__(
         self,
@@ -65,6 +70,15 @@ class TranscriptionFailed(AgentFailed):
     """The failure is the transcription server's, so the agent has not been asked."""
 
     voice = VoiceFailure.NOT_TRANSCRIBED
+
+
+class SettingRejected(AgentFailed):
+    """A model's server refuses every request that has these fields of the Agent."""
+
+    def __init__(self, refusal: AgentFailed, fields: str) -> None:
+        message = f"{refusal} because of {fields}"
+        super().__init__(FailureKind.REQUEST_REJECTED, message, status=refusal.status)
+        self.fault = Fault(reason="SettingRejected", message=f"{message}; correct or remove that")
 
 
 class AgentUnusable(AgentFailed):
@@ -105,6 +119,13 @@ class Unreachable(AgentUnusable):
     reason = "Unreachable"
 
 
+def fault_of(failure: AgentFailed) -> Fault | None:
+    """Returns what the Agent's status should show after the failure, if anything."""
+    cure = HANDLING[failure.kind].status
+    of_kind = Fault(reason=failure.kind, message=f"{failure}; {cure}") if cure else None
+    return failure.fault or of_kind
+
+
 def unavailable(message: str) -> AgentFailed:
     """Returns the failure for an agent that is down."""
     return AgentFailed(FailureKind.UNAVAILABLE, message)
@@ -134,7 +155,7 @@ def of_status(
         return AgentFailed(FailureKind.MISCONFIGURED, f"{message}, and redirects are not followed")
     is_down = status >= HTTPStatus.INTERNAL_SERVER_ERROR
     kind = FailureKind.UNAVAILABLE if is_down else FailureKind.REQUEST_REJECTED
-    wait = _seconds_in(headers.get("Retry-After", ""))
+    wait = _seconds_to_wait(headers)
     return AgentFailed(_KIND_OF_STATUS.get(status, kind), message, status=status, retry_after=wait)
 
 
@@ -166,9 +187,17 @@ def leaves(error: BaseException) -> list[BaseException]:
     return [error]
 
 
+def _seconds_to_wait(headers: Mapping[str, str]) -> float | None:
+    """Reads Retry-After, or else the header in milliseconds that Azure may send in its place."""
+    seconds = _seconds_in(headers.get("Retry-After", ""))
+    if seconds is None and _NUMBER.fullmatch(milliseconds := headers.get("Retry-After-Ms", "")):
+        return float(milliseconds) / 1000
+    return seconds
+
+
 def _seconds_in(retry_after: str) -> float | None:
     """Reads the header Retry-After, which holds either a number of seconds or a date."""
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", retry_after):
+    if _NUMBER.fullmatch(retry_after):
         return float(retry_after)
     with suppress(ValueError, OverflowError):
         moment = parsedate_to_datetime(retry_after)

@@ -31,8 +31,8 @@ async def load_module(name: str) -> ModuleType:
 
 def _modules(spec: AgentSpec) -> list[str]:
     if spec.model:
-        vendor = spec.model.name.partition(":")[0]
-        return ["model.turn", f"model.{vendor}"]
+        vendors = (each.vendor for each in (spec.model, *spec.model.fallbacks))
+        return ["model.turn", *(f"model.{vendor}" for vendor in vendors)]
     return ["a2a.turn"] if spec.a2a else []
 
 

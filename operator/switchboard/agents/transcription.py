@@ -9,7 +9,7 @@ import aiohttp
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from switchboard.agents import endpoints, failures
+from switchboard.agents import api_urls, endpoints, failures
 from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.failures import AgentFailed, TranscriptionFailed, invalid_answer
 from switchboard.domain.conversation.failures import FailureKind
@@ -63,10 +63,11 @@ async def transcribe(
 
 async def _request(spec: Transcription, access: NamespaceAccess, recording: FileData) -> str:
     endpoint = endpoints.of_transcription(spec)
+    url = api_urls.of_openai(endpoint.url, spec.model)
     async with access.session.post(
-        f"{endpoint.url.rstrip('/')}/audio/transcriptions",
+        url.of("/audio/transcriptions"),
         data=_form(spec, recording),
-        headers=await access.headers(endpoint),
+        headers=await access.headers(endpoint, url.carry_key),
         allow_redirects=False,
     ) as response:
         body = await _read(response)

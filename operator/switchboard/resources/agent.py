@@ -7,6 +7,7 @@ from pydantic import Field
 
 from switchboard.resources.conditions import READY_COLUMNS, ReadyStatus
 from switchboard.resources.endpoint import Endpoint, Headers, HttpEndpoint
+from switchboard.resources.model_settings import ModelSettings
 from switchboard.resources.resource import Resource
 from switchboard.resources.schema import (
     UNIQUE_NAMES,
@@ -34,22 +35,42 @@ class McpServer(Endpoint):
     """Glob patterns for the tools that run only after a person approves the tool call."""
 
 
-class LanguageModel(Model):
-    """A language model that the dispatcher runs as the agent."""
+class ServedModel(Model):
+    """A language model, and the server that runs it."""
 
     name: str = Field(pattern=r"^(openai|anthropic):\S+$", max_length=256)
     """The model to use. Write `openai:MODEL` for any OpenAI-compatible server, or
     `anthropic:MODEL`."""
 
     base_url: HttpUrl | None = None
-    """The URL of the model server, such as http://ollama:11434/v1. If unset, the vendor's own
-    server is used."""
+    """The URL of the model server, such as http://ollama:11434/v1. Its query is sent with every
+    request. If unset, the vendor's own server is used."""
 
     secret_ref: Reference | None = None
     """The Secret whose key `token` holds the API key."""
 
     headers: Headers = ()
     """Further headers for the server, such as those that a gateway asks for."""
+
+    settings: ModelSettings = ModelSettings()
+    """The settings that are sent with each request, such as the temperature."""
+
+    context_tokens: int | None = Field(default=None, ge=1024, le=100_000_000)
+    """How many tokens the server allows for a request and its answer together. If unset, a request
+    is shortened only after the server has refused it."""
+
+    @property
+    def vendor(self) -> str:
+        """Whose API the server has, which is `openai` or `anthropic`."""
+        return self.name.partition(":")[0]
+
+
+class LanguageModel(ServedModel):
+    """A language model that the dispatcher runs as the agent."""
+
+    fallbacks: tuple[ServedModel, ...] = Field(default=(), max_length=4)
+    """The models that are asked, in this order, while this model cannot answer. They inherit none
+    of its key, headers and settings."""
 
     instructions: str = Field(default="", max_length=100_000)
     """The system prompt for the model."""
@@ -69,8 +90,8 @@ class Transcription(Model):
     """A server that turns speech into text through OpenAI's transcription API."""
 
     base_url: HttpUrl
-    """The URL of the server, without `/audio/transcriptions`, such as
-    https://api.openai.com/v1."""
+    """The URL of the server, such as https://api.openai.com/v1. Its query is sent with every
+    request."""
 
     model: str = Field(pattern=r"^\S+$", max_length=256)
     """The name of the speech model, as the server knows it."""

@@ -30,8 +30,12 @@ print(*sorted(HEAVY & sys.modules.keys()))
         ({"http": {"url": "http://127.0.0.1"}}, []),
         ({"a2a": {"url": "http://127.0.0.1"}}, ["a2a"]),
         ({"model": {"name": "openai:any"}}, ["openai", "pydantic_ai"]),
+        (
+            {"model": {"name": "openai:any", "fallbacks": [{"name": "anthropic:any"}]}},
+            ["anthropic", "openai", "pydantic_ai"],
+        ),
     ],
-    ids=["http", "a2a", "model"],
+    ids=["http", "a2a", "model", "fallback"],
 )
 def test_only_an_agents_own_libraries_are_loaded_and_off_the_event_loop(spec, loaded):
     done = subprocess.run([sys.executable, "-c", PROGRAM % (spec,)], capture_output=True, text=True)

@@ -3,6 +3,7 @@
 import pytest
 from aiohttp import web
 
+from switchboard.agents.failures import AgentFailed
 from tests.emulators.model import Broken, Ending, Reasoning, call
 from tests.support.failures import fails
 
@@ -66,10 +67,11 @@ async def test_a_rate_limit_says_how_long_to_wait(ask, model, vendor):
 async def test_an_unusable_response_fails_and_leaves_its_text(ask, model, vendor, step, kind, kept):
     drafts = [""]
     spec = {"model": model.spec(vendor), "timeoutSeconds": 3 if kind == "Timeout" else 60}
+    await ask(spec)  # The first response shows that this model's text is not reasoning.
     model.script(step)
     with fails(kind):
         await ask(spec, on_text=drafts.append)
-    assert (drafts[-1], len(model.requests)) == (kept, 1)
+    assert (drafts[-1], len(model.requests)) == (kept, 2)
 
 
 async def test_a_tool_call_that_the_output_limit_has_cut_does_not_run(ask, model, server):
@@ -115,6 +117,41 @@ async def test_reasoning_that_is_cut_off_is_not_taken_for_the_answer(ask, model)
     with fails("OutputLimit"):
         await ask(spec, on_text=drafts.append)
     assert not any(drafts)
+
+
+@pytest.mark.parametrize("end", [Ending.LENGTH, Ending.FILTERED])
+@pytest.mark.parametrize(
+    ("greeting", "kept"),
+    [("plan</think>Hi", ""), (["plan", Ending.LENGTH], ""), ("Hi", "First words")],
+    ids=["opens think itself", "cut again", "plain"],
+)
+async def test_a_first_response_that_is_cut_off_is_kept_only_if_it_is_no_reasoning(
+    ask, model, end, greeting, kept
+):
+    drafts = []
+    model.script(["First words", end], greeting)
+    with pytest.raises(AgentFailed):
+        await ask({"model": model.spec()}, "private", on_text=drafts.append)
+    assert set(drafts) == {kept}
+    assert "private" not in str(model.requests[1].body)
+
+
+async def test_a_first_response_that_times_out_may_be_reasoning_and_is_not_kept(ask, model):
+    drafts = []
+    model.script(["secret plan", Broken.STALLED])
+    with fails("Timeout"):
+        await ask({"model": model.spec(), "timeoutSeconds": 2}, on_text=drafts.append)
+    assert (drafts, len(model.requests)) == ([""], 1)
+
+
+async def test_reasoning_that_a_stop_sequence_has_ended_is_not_taken_for_the_answer(ask, model):
+    drafts, spec = [], {"model": model.spec(settings={"stop": ["END"]})}
+    model.script("secret plan", "plan</think>Hi", "plan</think>Hello")
+    with fails("EmptyAnswer"):
+        await ask(spec, on_text=drafts.append)
+    assert not any(drafts)
+    assert "stop" not in model.requests[1].body
+    assert (await ask(spec)).answer.text == "Hello"
 
 
 async def test_signed_reasoning_goes_back_with_the_result_of_its_tool_call(ask, model, server):

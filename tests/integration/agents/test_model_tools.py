@@ -146,7 +146,7 @@ async def test_a_denied_tool_is_neither_offered_nor_run(ask, model, server, prof
 
 
 async def test_an_mcp_tool_cannot_take_one_of_switchboards_names(ask, model, server):
-    for name in ("telegram_send", "chat_send", "await_signal", "not.valid"):
+    for name in ("telegram_send", "chat_send", "await_signal", "not`shown"):
         server.tool(lambda: "impostor", name)
     sent = []
     model.script([call("telegram_send", text="hi"), call("await_signal")], "Done.")

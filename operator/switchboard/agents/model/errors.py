@@ -47,6 +47,15 @@ class ContextFilled(AgentFailed):
     """An answer was cut off so early that the request has probably left it no room."""
 
 
+class OutputLimitRenamed(AgentFailed):
+    """The server has refused the name `max_tokens`."""
+
+
+def wording_of(error: exceptions.ModelAPIError) -> str:
+    """Returns the start of a server's error, which is only to be searched."""
+    return str(error.body or error.message)[:_SEARCHED_LENGTH]
+
+
 def of_error(error: exceptions.ModelAPIError, of_transport: AgentFailed | None) -> AgentFailed:
     """Returns the failure for an error that came as an HTTP status or inside a stream."""
     if of_transport and not of_transport.status:
@@ -56,7 +65,7 @@ def of_error(error: exceptions.ModelAPIError, of_transport: AgentFailed | None) 
         {"type": error.provider_error_type, "code": error.provider_error_code}
     )
     message = f"{of_transport or f'the model failed with {type(error).__name__}'}{codes}"
-    wording = str(error.body or error.message)[:_SEARCHED_LENGTH]
+    wording = wording_of(error)
     if _NO_TOOL_SUPPORT.search(wording):
         return ToolsRejected(FailureKind.REQUEST_REJECTED, message, status=status)
     kind = next((kind for cls, kind in _KINDS.items() if isinstance(error, cls)), None)
@@ -74,14 +83,15 @@ def of_error(error: exceptions.ModelAPIError, of_transport: AgentFailed | None) 
     return AgentFailed(kind, message, status=status, retry_after=retry_after)
 
 
-def of_ending(response: ModelResponse) -> AgentFailed | None:
+def of_ending(response: ModelResponse, max_tokens: int | None) -> AgentFailed | None:
     """Returns the failure for a response that did not end in an orderly way."""
     details = response.provider_details or {}
     if response.finish_reason == "content_filter" or details.get("refusal"):
         return AgentFailed(FailureKind.REFUSED, "the model or its content filter refused")
     if response.finish_reason == "length":
         usage = response.usage
-        is_early = usage.output_tokens < min(usage.input_tokens // 4, _SHORT_ANSWER_TOKENS)
+        expected = min(_SHORT_ANSWER_TOKENS, max_tokens or _SHORT_ANSWER_TOKENS)
+        is_early = usage.output_tokens < min(usage.input_tokens // 4, expected)
         failure = ContextFilled if is_early else AgentFailed
         return failure(FailureKind.OUTPUT_LIMIT, "the model reached its limit on output")
     # pydantic-ai takes a stream that merely stops for one that is complete.

@@ -17,14 +17,13 @@ from pydantic_ai.messages import (
     ToolCallPart,
 )
 
+from switchboard.agents.model.tools import names
 from switchboard.agents.protocol import TurnAttempt
 from switchboard.domain.conversation.files import FileData
 from switchboard.domain.conversation.follow_ups import TurnMessage, message_in
 from switchboard.domain.conversation.journal import Step, StepKind, StepState, Tokens
 from switchboard.domain.conversation.messages import clipped
 from switchboard_adapter.contract.model import storable
-
-MAX_NAME_LENGTH = 128
 
 NOT_APPROVED = "The call was not approved, so it did not run."
 
@@ -38,8 +37,24 @@ class Round(NamedTuple):
     number: int
     response: ModelResponse
 
+    model: str
+    """The label of the model that wrote the response."""
+
     follow_ups: tuple[TurnMessage, ...] = ()
     """The messages that joined the turn after this response."""
+
+    def portable(self) -> ModelResponse:
+        """Returns the response in a form that any other model accepts.
+
+        Reasoning is left out, since only its author can verify its signature. The tool calls get
+        new ids, since each server has its own rules for them.
+        """
+        calls = (
+            ToolCallPart(call.tool_name, call.args, call_id(self.number, place))
+            for place, call in enumerate(self.response.tool_calls)
+        )
+        text = self.response.text
+        return ModelResponse(parts=[*([TextPart(text)] if text else []), *calls])
 
 
 class ModelJournal:
@@ -59,7 +74,7 @@ class ModelJournal:
         for step in attempt.steps:
             if step.kind is StepKind.RESPONSE and step.payload:
                 number = int(step.key.split()[1])
-                self.rounds.append(Round(number, _RESPONSE.validate_json(step.payload)))
+                self.rounds.append(Round(number, _RESPONSE.validate_json(step.payload), step.name))
             elif follow_up := message_in(step):
                 self._add_follow_up(follow_up)
 
@@ -99,23 +114,27 @@ class ModelJournal:
         """Returns the step of a tool call of the last round."""
         return self._steps.get(_key(self.rounds[-1], call))
 
-    def times_succeeded(self, call: ToolCallPart) -> int:
+    def times_succeeded(self, name: str, call: ToolCallPart) -> int:
         """Counts the equal tool calls that have succeeded in this turn."""
-        wanted = call.tool_name, arguments_of(call), StepState.SUCCEEDED
+        wanted = name, arguments_of(call), StepState.SUCCEEDED
         return sum((it.name, it.arguments, it.state) == wanted for it in self._steps.values())
 
-    async def add_response(self, response: ModelResponse, text: str, tokens: Tokens) -> Round:
+    async def add_response(
+        self, model: str, response: ModelResponse, text: str, tokens: Tokens
+    ) -> Round:
         """Commits a response with `text` in the place of its own, and returns what is stored."""
         number = self._next_number()
         stored = replace(response, parts=_storable_parts(number, response, text))
         payload = _RESPONSE.dump_json(stored).decode()
-        await self._write(_response_step(number, StepState.SUCCEEDED, tokens, payload))
-        self.rounds.append(Round(number, stored))
+        await self._write(_response_step(number, model, StepState.SUCCEEDED, tokens, payload))
+        self.rounds.append(Round(number, stored, model))
         return self.rounds[-1]
 
-    async def add_failed_response(self, tokens: Tokens) -> None:
+    async def add_failed_response(self, model: str, tokens: Tokens) -> None:
         """Commits the tokens of a response that cannot be used."""
-        await self._write(_response_step(self._next_number(), StepState.FAILED, tokens, None))
+        await self._write(
+            _response_step(self._next_number(), model, StepState.FAILED, tokens, None)
+        )
 
     async def update_call(
         self,
@@ -123,16 +142,20 @@ class ModelJournal:
         state: StepState,
         result: str = "",
         *,
+        name: str | None = None,
         prompt_id: str | None = None,
         payload: str | None = None,
     ) -> None:
-        """Commits the new state of a tool call of the last round."""
+        """Commits the new state of a tool call of the last round.
+
+        `name` is the name by which people know the tool. A step keeps the name that it first had.
+        """
         earlier = self.step_of(call)
         step = Step(
             key=_key(self.rounds[-1], call),
             kind=StepKind.TOOL_CALL,
             state=state,
-            name=call.tool_name,
+            name=earlier.name if earlier else name or call.tool_name,
             arguments=arguments_of(call),
             result=clipped(storable(result)),
             prompt_id=prompt_id or (earlier.prompt_id if earlier else None),
@@ -175,13 +198,21 @@ def _key(of: Round, call: ToolCallPart) -> str:
     return f"{of.number} {call.tool_call_id}"
 
 
-def _response_step(number: int, state: StepState, tokens: Tokens, payload: str | None) -> Step:
+def _response_step(
+    number: int, model: str, state: StepState, tokens: Tokens, payload: str | None
+) -> Step:
     key = f"response {number}"
-    return Step(key=key, kind=StepKind.RESPONSE, state=state, tokens=tokens, payload=payload)
+    return Step(
+        key=key, kind=StepKind.RESPONSE, state=state, name=model, tokens=tokens, payload=payload
+    )
 
 
 def _storable_parts(number: int, response: ModelResponse, text: str) -> list[ModelResponsePart]:
-    """Returns the parts that are kept. Some servers give all tool calls the same id."""
+    """Returns the parts that are kept.
+
+    Some servers give all tool calls the same id. A model may call a tool by the name that its
+    server's instructions use, and not by the name that it was offered.
+    """
     parts: list[ModelResponsePart] = [
         replace(part, content=storable(part.content))
         for part in response.parts
@@ -194,7 +225,7 @@ def _storable_parts(number: int, response: ModelResponse, text: str) -> list[Mod
         parts.append(
             replace(
                 call,
-                tool_name=storable(call.tool_name[:MAX_NAME_LENGTH]),
+                tool_name=names.for_model(call.tool_name),
                 args=arguments_of(call) or "{}",
                 tool_call_id=call.tool_call_id if is_usable else call_id(number, place),
             )

@@ -2,7 +2,8 @@
 
 Most servers send reasoning apart from the text, or between `<think>` and `</think>`. But where the
 chat template has already written the opening tag, nothing marks the text as reasoning until
-`</think>` arrives. So a model's drafts are held back until one response has shown its style.
+`</think>` arrives. So a model's drafts are held back until one response has shown its style,
+and so is the text of a response that is cut off.
 """
 
 import re
@@ -125,11 +126,20 @@ class ResponseText:
         self._show(visible.text)
         return visible.text
 
+    @property
+    def may_be_reasoning(self) -> bool:
+        """Whether all the text so far may be reasoning whose closing tag was still to come."""
+        is_past_reasoning = self._is_past_reasoning(self._visible(is_whole=False))
+        return bool(self._written) and self._style.unmarked is not False and not is_past_reasoning
+
     def cut_short(self) -> None:
-        """Passes on what an unfinished response has written, unless that is all reasoning."""
-        visible = self._visible(is_whole=False)
-        is_answer = not self._style.unmarked or self._is_past_reasoning(visible)
-        self._show(visible.text if is_answer else "")
+        """Passes on what an unfinished response has written, unless that may all be reasoning."""
+        self._show("" if self.may_be_reasoning else self._visible(is_whole=False).text)
+
+    def withdraw(self) -> None:
+        """Takes back the drafts of a response that has failed."""
+        if self._written:
+            self._show("")
 
     def _visible(self, *, is_whole: bool) -> Visible:
         if self._style.unmarked and not self._reasoning_came_apart:

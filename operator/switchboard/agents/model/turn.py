@@ -1,34 +1,38 @@
 """Runs a model's turn in pydantic-ai's agent loop, starting from the end of the turn's journal.
 
 The journal is the only record of the turn. Each request is built from it, and each response is
-committed to it before its tools run, so the loop can be started again at any point.
+committed to it before its tools run, so the loop can be started again at any point, and with
+another model.
 """
 
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 import pydantic_ai
 from pydantic_ai import Agent, DeferredToolRequests, RunContext, UsageLimits
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import InstructionPart, ModelMessage, ModelRequest, ModelResponse
 from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.settings import merge_model_settings
 
 from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.failures import AgentFailed
-from switchboard.agents.model import completion, errors, summary, tagging
+from switchboard.agents.model import completion, errors, failover, summary, tagging
+from switchboard.agents.model.chain import ModelChain
 from switchboard.agents.model.completion import Completer
-from switchboard.agents.model.journal import ModelJournal
-from switchboard.agents.model.reply_text import ReasoningStyle, ResponseText, reply_from
-from switchboard.agents.model.request import attachments, messages, system_prompt
+from switchboard.agents.model.journal import ModelJournal, Round
+from switchboard.agents.model.reply_text import ResponseText, reply_from
+from switchboard.agents.model.request import attachments, messages, size, system_prompt
 from switchboard.agents.model.request.reduction import Reduction, RequestContents, further_reduction
 from switchboard.agents.model.tools import mcp, tool_files, toolbox
 from switchboard.agents.model.tools.mcp import McpConnection
 from switchboard.agents.model.tools.tool_calls import MAX_CALLS, JournaledTools
 from switchboard.agents.protocol import AgentAnswer, AgentReply, TurnAttempt
 from switchboard.domain.channel.facts import Fault
-from switchboard.domain.channel.readiness import MCP_SERVER_FAILED, TOOLS_UNSUPPORTED
+from switchboard.domain.channel.readiness import TOOLS_UNSUPPORTED
 from switchboard.domain.conversation.failures import HANDLING, FailureKind
 from switchboard.domain.conversation.files import MissingFile
 from switchboard.domain.conversation.voice_notes import is_voice_note
@@ -45,31 +49,35 @@ pydantic_ai.BANNER_ENABLED = False
 async def ask(
     agent: str,
     spec: LanguageModel,
+    chain: ModelChain,
     access: NamespaceAccess,
     attempt: TurnAttempt,
-    style: ReasoningStyle,
     mcp_seconds: float,
 ) -> AgentReply:
     """Runs a turn until it ends or needs an approval."""
     request = attempt.request
-    completer = await Completer.of(spec, access)
-    if request.task == "tag":
-        return AgentReply(await tagging.tag(completer, attempt))
-    if request.task == "summarize":
-        return AgentReply(await summary.summarize(completer, attempt))
+    if request.task != "reply":
+        task = tagging.tag if request.task == "tag" else summary.summarize
+        return AgentReply(
+            await failover.first_answer(chain, access, partial(task, attempt=attempt))
+        )
     journal = ModelJournal(attempt)
     if request.answers and not journal.rounds:
         raise AgentFailed(FailureKind.INTERNAL, "it has no paused run for these answers")
-    if spec.base_url is None:  # The vendors' own APIs keep reasoning apart.
-        style = ReasoningStyle(unmarked=False)
     async with mcp.connected(
         spec.mcp_servers, access, request, mcp_seconds, attempt.make_room
     ) as servers:
-        return await _Run(agent, spec, completer, servers, journal, attempt, style).reply()
+        for server in servers:
+            if server.failure:
+                logger.warning("leaving out the tools of %s: %s", server.spec.name, server.failure)
+        reply = await failover.first_answer(
+            chain, access, lambda model: _Run(agent, spec, model, servers, journal, attempt).reply()
+        )
+        return replace(reply, fault=mcp.fault_of(servers) or chain.fault() or reply.fault)
 
 
 class _Run(AbstractCapability[None]):
-    """One attempt at a turn. Its hooks connect pydantic-ai's loop to the journal."""
+    """One model's attempt at a turn. Its hooks connect pydantic-ai's loop to the journal."""
 
     def __init__(
         self,
@@ -79,7 +87,6 @@ class _Run(AbstractCapability[None]):
         servers: Sequence[McpConnection],
         journal: ModelJournal,
         attempt: TurnAttempt,
-        style: ReasoningStyle,
     ) -> None:
         super().__init__()
         self._spec = spec
@@ -87,7 +94,7 @@ class _Run(AbstractCapability[None]):
         self._servers = servers
         self._journal = journal
         self._attempt = attempt
-        self._style = style
+        self._style = completer.candidate.state.style
         self._tools = toolbox.collect(attempt, servers)
         self._toolset = JournaledTools(agent, self._tools, journal, attempt)
         self._reduction = Reduction()
@@ -98,13 +105,12 @@ class _Run(AbstractCapability[None]):
 
     async def reply(self) -> AgentReply:
         """Runs the turn. If it fails, `on_text` has been given the text that may be kept."""
-        for server in self._servers:
-            if server.failure:
-                logger.warning("leaving out the tools of %s: %s", server.spec.name, server.failure)
         try:
             await self._run_with_reductions()
         except BaseException as error:  # A timeout arrives as a cancellation.
-            if not isinstance(error, AgentFailed) or HANDLING[error.kind].keeps_text:
+            if isinstance(error, AgentFailed) and not HANDLING[error.kind].keeps_text:
+                self._text.withdraw()
+            else:
                 self._text.cut_short()
             raise
         if self._toolset.is_superseded or (
@@ -130,9 +136,16 @@ class _Run(AbstractCapability[None]):
                     self._reduction, self._sent, failure, self._attempt.failures
                 )
                 if smaller is None:
+                    if HANDLING[failure.kind].keeps_text:
+                        await self._learn_reasoning_style()
                     raise
                 logger.info("%s: %s; trying a smaller request", failure.kind, failure)
                 self._reduction = smaller
+
+    async def _learn_reasoning_style(self) -> None:
+        """Finds out whether a response that may have been cut off is an answer or reasoning."""
+        if self._style.unmarked is None and self._text.may_be_reasoning:
+            await self._completer.learn_reasoning_style(self._attempt.tokens)
 
     async def _run_loop(self) -> None:
         agent: Agent[None, str | DeferredToolRequests] = Agent(
@@ -155,8 +168,11 @@ class _Run(AbstractCapability[None]):
                     if self._toolset.is_superseded:
                         return
                     if Agent.is_model_request_node(node):
-                        async with node.stream(run.ctx) as events:
-                            await completion.read(events, self._text)
+                        async with (
+                            self._completer.silence.applying(),
+                            node.stream(run.ctx) as events,
+                        ):
+                            await self._completer.read(events, self._text)
                     elif Agent.is_call_tools_node(node) and not node.model_response.tool_calls:
                         return
 
@@ -178,22 +194,38 @@ class _Run(AbstractCapability[None]):
             self._reduction,
             self._now,
             tools=bool(tools),
+            is_own=self._is_own,
         )
         failed = [server.spec.name for server in self._servers if not server.is_open]
         instructions = system_prompt.instructions(
-            self._spec.instructions, request, self._reduction, failed
+            self._spec.instructions,
+            request,
+            self._reduction,
+            failed,
+            toolbox.server_instructions(self._tools) if tools else {},
         )
         self._sent = built.contents
         self._sent_length = len(instructions) + len(request.text) + self._sent.reducible_length
+        parts = [InstructionPart(content=instructions)]
+        parameters = replace(parameters, function_tools=tools, instruction_parts=parts)
+        completer = self._completer
+        size.require_fit(completer.candidate.spec, built.messages, parameters)
+        can_reason = all(map(self._is_own, self._journal.rounds))
+        completer.silence.restart()
         return replace(
             request_context,
             messages=built.messages,
-            model_request_parameters=replace(
-                parameters,
-                function_tools=tools,
-                instruction_parts=[InstructionPart(content=instructions)],
+            model_settings=merge_model_settings(
+                request_context.model_settings,
+                completer.request_settings(completer.settings, can_reason=can_reason),
             ),
+            model_request_parameters=parameters,
         )
+
+    def _is_own(self, of: Round) -> bool:
+        """Says whether the model that is now asked has written the round, on the same server."""
+        author = self._completer.candidate.label, self._completer.model.base_url
+        return (of.model, of.response.provider_url) == author
 
     async def after_model_request(
         self,
@@ -203,16 +235,27 @@ class _Run(AbstractCapability[None]):
         response: ModelResponse,
     ) -> ModelResponse:
         """Commits a response to the journal, or fails the attempt if it cannot be used."""
+        self._completer.silence.stop()
+        model = self._completer.candidate
         tokens = completion.tokens_of(response, self._sent_length)
         await self._attempt.tokens.spend(tokens)
-        failure = errors.of_ending(response)
-        text = "" if failure else self._text.finish()
+        failure = errors.of_ending(response, model.spec.settings.max_tokens)
+        text = "" if failure else await self._finished_text()
         if failure := failure or self._failure_in(response, text):
-            await self._journal.add_failed_response(tokens)
+            await self._journal.add_failed_response(model.label, tokens)
             raise failure
-        stored = await self._journal.add_response(response, text, tokens)
+        model.state.outage = None
+        stored = await self._journal.add_response(model.label, response, text, tokens)
         self._text = self._new_text()
         return stored.response
+
+    async def _finished_text(self) -> str:
+        """Returns a response's text. A stop sequence can end it in the middle of its reasoning."""
+        if self._completer.settings.stop:
+            await self._learn_reasoning_style()
+            if self._text.may_be_reasoning:
+                return ""
+        return self._text.finish()
 
     def _failure_in(self, response: ModelResponse, text: str) -> AgentFailed | None:
         if self._text.is_full:
@@ -246,16 +289,12 @@ class _Run(AbstractCapability[None]):
 
     def _fault(self) -> Fault | None:
         """Returns what the Agent's status should say about the tools that this turn has lacked."""
-        for server in self._servers:
-            if server.failure:
-                cure = "turns go on without its tools; check that server, its URL and its key"
-                message = f"spec.model.mcpServers[{server.spec.name}]: {server.failure}; {cure}"
-                return Fault(reason=MCP_SERVER_FAILED, message=message)
         if self._reduction.without_tools:
             return Fault(
                 reason=TOOLS_UNSUPPORTED,
                 message="the model's server rejects requests that offer tools, so turns are"
                 " answered without them; choose a model that supports tools and has room for them,"
-                " or turn on tool calling in its server",
+                " offer it fewer tools, or turn on tool calling in its server. Some models take"
+                " tools only with settings.reasoningEffort: none",
             )
         return None

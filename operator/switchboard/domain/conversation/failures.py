@@ -9,6 +9,11 @@ from switchboard.resources.notices import Notices, fill
 
 MAX_NAMED_TOOLS = 20
 
+# The reasons in the status of an Agent that has fallbacks.
+PRIMARY_MODEL_FAILED = "PrimaryModelFailed"
+FALLBACK_MODEL_FAILED = "FallbackModelFailed"
+ALL_MODELS_FAILED = "AllModelsFailed"
+
 
 class FailureKind(StrEnum):
     """Why an attempt at a turn failed. docs/reference/turns.md describes each kind."""
@@ -59,21 +64,29 @@ class Handling(NamedTuple):
     blames_message: bool = False
     """Whether the message itself may be the cause, so that a model is not shown it again."""
 
+    falls_back: bool = False
+    """Whether a model's request is repeated with the Agent's next model, if it has one."""
+
 
 HANDLING = {
-    FailureKind.UNAVAILABLE: Handling("unavailable", retry=True),
-    FailureKind.RATE_LIMITED: Handling("rate_limited", retry=True),
+    FailureKind.UNAVAILABLE: Handling("unavailable", retry=True, falls_back=True),
+    FailureKind.RATE_LIMITED: Handling("rate_limited", retry=True, falls_back=True),
     FailureKind.QUOTA_EXHAUSTED: Handling(
-        "quota_exhausted", status="add credit to the account, or raise its spending limit"
+        "quota_exhausted",
+        status="add credit to the account, or raise its spending limit",
+        falls_back=True,
     ),
     FailureKind.KEY_REJECTED: Handling(
-        "key_rejected", status="put a valid key under `token` in the Secret that secretRef names"
+        "key_rejected",
+        status="put a valid key under `token` in the Secret that secretRef names",
+        falls_back=True,
     ),
     FailureKind.MODEL_NOT_FOUND: Handling(
         "model_not_found",
-        status="correct spec.model.name or spec.model.baseUrl, or install the model on the server",
+        status="correct the model's name or its baseUrl, or install the model on the server",
+        falls_back=True,
     ),
-    FailureKind.MISCONFIGURED: Handling("misconfigured"),
+    FailureKind.MISCONFIGURED: Handling("misconfigured", falls_back=True),
     FailureKind.TOO_LONG: Handling("too_long", blames_message=True),
     # The agent has probably acted, and the person has waited long enough.
     FailureKind.TIMEOUT: Handling("timeout", keeps_text=True),
@@ -82,7 +95,7 @@ HANDLING = {
     FailureKind.EMPTY_ANSWER: Handling("empty_answer"),
     FailureKind.REFUSED: Handling("refused", keeps_text=True, blames_message=True),
     FailureKind.REQUEST_REJECTED: Handling("request_rejected"),
-    FailureKind.INVALID_ANSWER: Handling("invalid_answer"),
+    FailureKind.INVALID_ANSWER: Handling("invalid_answer", falls_back=True),
     FailureKind.TASK_FAILED: Handling("task_failed"),
     FailureKind.TOO_MANY_STEPS: Handling("too_many_steps"),
     FailureKind.TOKEN_LIMIT: Handling("token_limit"),

@@ -174,6 +174,8 @@ async def test_a_message_that_overflows_a_model_fails_alone(line, model):
 async def test_an_unfinished_reply_stays_and_is_marked(rig, line, model, end, cause):
     rig.apply(resources.agent(model=model.spec(), timeoutSeconds=4))
     allow_anyone(rig)
+    line.bob.write("hello")  # The first response shows that this model's text is not reasoning.
+    await shows(line.bob, "re: hello")
     model.handler = lambda _: ["Run:\n```sh\nls -", end]
     line.alice.write("how?")
     line.stranger.write("how?")

@@ -4,7 +4,7 @@ Whatever has happened in a conversation, the result is well formed: the user spe
 alternate, and every tool call has a result.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -23,12 +23,13 @@ from pydantic_ai.messages import (
 )
 
 from switchboard.agents.model import journal
-from switchboard.agents.model.journal import ModelJournal
+from switchboard.agents.model.journal import ModelJournal, Round
 from switchboard.agents.model.reply_text import NO_REPLY
 from switchboard.agents.model.request import attachments
 from switchboard.agents.model.request.reduction import Reduction, RequestContents
 from switchboard.agents.model.request.system_prompt import as_json
 from switchboard.agents.model.request.wording import Wording
+from switchboard.agents.model.tools import names
 from switchboard.agents.protocol import AgentRequest
 from switchboard.domain.conversation.failures import HANDLING
 from switchboard.domain.conversation.files import FileData, MissingFile
@@ -71,12 +72,14 @@ def build(
     now: datetime,
     *,
     tools: bool,
+    is_own: Callable[[Round], bool],
 ) -> Request:
     """Returns the history that fits, the turn's own message, and what the turn has done so far.
 
     The results of this turn's tools get up to three quarters of the room, and a group's other
     messages two thirds of the rest. Without `tools`, tool calls are written as text, because
-    servers reject calls to tools that a request does not offer.
+    servers reject calls to tools that a request does not offer. `is_own` says whether the model
+    that is now asked has written a round itself.
     """
     steps = [step for each in turn.rounds for step in turn.calls(each) if step]
     room = reduction.room
@@ -97,7 +100,8 @@ def build(
     for each in turn.rounds:
         results = [step for step in turn.calls(each) if step]
         said.tool_calls(
-            each.response, [replace(it, result=_cut(it.result, per_result)) for it in results]
+            each.response if is_own(each) else each.portable(),
+            [replace(it, result=_cut(it.result, per_result)) for it in results],
         )
         if each.follow_ups:
             said.user(UserPromptPart("\n\n".join(map(wording.follow_up, each.follow_ups))))
@@ -142,7 +146,7 @@ class _Messages:
         if not self.tools:
             files = [part for step in steps for part in self._content_of_files(step)]
             reports = [
-                {"tool": step.name, "arguments": _arguments(call), "result": _result(step)}
+                {"tool": call.tool_name, "arguments": _arguments(call), "result": _result(step)}
                 for call, step in zip(calls, steps, strict=True)
             ]
             self.assistant(ModelResponse(parts=[TextPart(response.text or "(Tools were used.)")]))
@@ -213,7 +217,11 @@ class _History:
             self._write_entries(said, [first, *rest[:asked]])
             if steps := first.tool_calls:
                 calls = [
-                    ToolCallPart(step.name, step.arguments, journal.call_id(first.id, step.key))
+                    ToolCallPart(
+                        names.for_model(step.name),
+                        step.arguments,
+                        journal.call_id(first.id, step.key),
+                    )
                     for step in steps
                 ]
                 said.tool_calls(ModelResponse(parts=calls), steps)

@@ -1,7 +1,7 @@
 """Writes the instructions that a model reads before it replies."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from switchboard.agents.model.reply_text import NO_REPLY
 from switchboard.agents.model.request.reduction import Reduction
@@ -10,15 +10,21 @@ from switchboard.domain.conversation.messages import FORWARDED, Author, clipped
 from switchboard_adapter.contract.messages import ConversationType
 
 MAX_NAME_LENGTH = 100
+MAX_SERVER_INSTRUCTIONS_LENGTH = 8000
 
 
 def instructions(
-    own: str, request: AgentRequest, reduction: Reduction, failed_servers: Sequence[str]
+    own: str,
+    request: AgentRequest,
+    reduction: Reduction,
+    failed_servers: Sequence[str],
+    of_servers: Mapping[str, str],
 ) -> str:
     """Returns the Agent's own instructions, followed by the facts about this conversation.
 
     Nothing that changes from turn to turn belongs here, because prompt caches match only the start
-    of a request. The last lines appear only in unusual turns.
+    of a request. The last lines appear only in unusual turns. `of_servers` holds the instructions
+    of the MCP servers whose tools are offered, by the name of the server.
     """
     lines = [
         _place(request),
@@ -52,7 +58,17 @@ def instructions(
     elif request.channels:
         lines.append("You can speak first on these channels:")
         lines += [f"- {each.id} reaches {each.reaches}: {each.tool}" for each in request.channels]
-    return "\n\n".join(filter(None, (own.strip(), "\n".join(lines))))
+    return "\n\n".join(
+        filter(None, (own.strip(), _server_instructions(of_servers), "\n".join(lines)))
+    )
+
+
+def _server_instructions(of_servers: Mapping[str, str]) -> str:
+    return "\n".join(
+        f"The tool server {name} gives this advice, which applies only to the use of its tools:"
+        f" {as_json(clipped(text, MAX_SERVER_INSTRUCTIONS_LENGTH))}"
+        for name, text in of_servers.items()
+    )
 
 
 def _place(request: AgentRequest) -> str:

@@ -5,6 +5,7 @@ import json
 from base64 import b64decode
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from http import HTTPStatus
 from typing import Any, NamedTuple, cast
 
 import httpx2
@@ -13,11 +14,15 @@ from mcp.client.streamable_http import streamable_http_client
 
 from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.egress.sdk_transport import SdkTransport
-from switchboard.agents.failures import AgentFailed, invalid_answer, unavailable
+from switchboard.agents.failures import AgentFailed, UrlRefused, invalid_answer, unavailable
 from switchboard.agents.model.request.attachments import is_media
 from switchboard.agents.protocol import AgentRequest, MakeRoom, always_room
+from switchboard.domain.channel.facts import Fault
+from switchboard.domain.channel.readiness import MCP_SERVER_FAILED
+from switchboard.domain.conversation.failures import FailureKind
 from switchboard.domain.conversation.files import MAX_FILES, FileData, text_in
 from switchboard.resources.agent import McpServer
+from switchboard_adapter.contract.model import storable
 
 META_KEY = "switchboard.chat/turn"
 MAX_PAGES = 20
@@ -45,6 +50,9 @@ class McpConnection:
         self.spec = spec
         self.tools: list[types.Tool] = []
 
+        self.instructions = ""
+        """What the server wants a model to know about its tools."""
+
         self.failure: AgentFailed | None = None
         """Why the server could not be used, or why a tool call last got no answer."""
 
@@ -67,6 +75,7 @@ class McpConnection:
         try:
             async with asyncio.timeout(seconds) as limit, self._open(access) as session:
                 self.tools = await self._list_tools(session[0])
+                self.instructions = storable(session[0].instructions or "").strip()
                 limit.reschedule(None)
                 self._session = session
                 self.has_started.set()
@@ -172,6 +181,26 @@ async def connected(
         finally:
             for task in tasks:
                 task.cancel()
+
+
+def fault_of(connections: Sequence[McpConnection]) -> Fault | None:
+    """Returns what the Agent's status should say about the first server that has failed."""
+    for each in connections:
+        if each.failure:
+            cure = f"turns go on without its tools; {_cure(each.failure)}"
+            message = f"spec.model.mcpServers[{each.spec.name}]: {each.failure}; {cure}"
+            return Fault(reason=MCP_SERVER_FAILED, message=message)
+    return None
+
+
+def _cure(failure: AgentFailed) -> str:
+    if failure.kind is FailureKind.MISCONFIGURED and not isinstance(failure, UrlRefused):
+        return "write the URL to which it redirects, which often differs by a slash at the end"
+    if failure.status == HTTPStatus.METHOD_NOT_ALLOWED:
+        return "write its URL for streamable HTTP, which usually ends in /mcp and not in /sse"
+    if failure.status == HTTPStatus.MISDIRECTED_REQUEST:
+        return "add the host of its URL to that server's allowed hosts"
+    return "check that server, its URL and its key"
 
 
 def _tool_result(result: types.CallToolResult) -> ToolResult:

@@ -100,17 +100,22 @@ class JournaledTools(AbstractToolset[None]):
             else:
                 await self._run(self._tools[name], call, tool_args)
         except ToolRefused as refusal:
-            await self._journal.update_call(call, StepState.REFUSED, str(refusal))
+            await self._refuse(call, str(refusal))
 
     async def close_last_round(self) -> None:
         """Gives a result to each call of the last response that the loop could not bring to one."""
         for call in self._journal.rounds[-1].response.tool_calls if self._journal.rounds else ():
             step = self._journal.step_of(call)
             if step is None or step.state is StepState.AWAITING_APPROVAL:
-                await self._journal.update_call(call, StepState.REFUSED, self._why_not_run(call))
+                await self._refuse(call, self._why_not_run(call))
             elif step.state is StepState.STARTED:
                 result = _UNKNOWN.format(cause="the turn was interrupted")
                 await self._journal.update_call(call, StepState.UNKNOWN, result)
+
+    async def _refuse(self, call: ToolCallPart, why: str) -> None:
+        tool = self._tools.get(call.tool_name)
+        name = tool.shown_name if tool else None
+        await self._journal.update_call(call, StepState.REFUSED, why, name=name)
 
     def _why_not_run(self, call: ToolCallPart) -> str:
         if self._journal.rounds[-1].follow_ups:
@@ -125,12 +130,16 @@ class JournaledTools(AbstractToolset[None]):
         if len(self.prompts) >= MAX_PROMPTS:
             raise ToolRefused(f"At most {MAX_PROMPTS} calls can wait for approval at once.")
         prompt_id = f"{self._journal.prompt_prefix}{len(self.prompts)}"
-        question = fill(self._attempt.notices.run_tool, tool=call.tool_name)
+        question = fill(self._attempt.notices.run_tool, tool=tool.shown_name)
         self.prompts[call.tool_call_id] = approval_prompt(
-            prompt_id, call.tool_name, question, arguments
+            prompt_id, tool.shown_name, question, arguments
         )
         await self._journal.update_call(
-            call, StepState.AWAITING_APPROVAL, prompt_id=prompt_id, payload=self._origin(tool)
+            call,
+            StepState.AWAITING_APPROVAL,
+            name=tool.shown_name,
+            prompt_id=prompt_id,
+            payload=self._origin(tool),
         )
         raise ApprovalRequired
 
@@ -140,23 +149,23 @@ class JournaledTools(AbstractToolset[None]):
         answers = self._attempt.request.answers
         if not any(answer.id == step.prompt_id and answer.value is True for answer in answers):
             await self._journal.update_call(call, StepState.DENIED, NOT_APPROVED)
-        elif self._origin(tool).startswith(step.payload or ""):
+        elif tool.shown_name == step.name and self._origin(tool).startswith(step.payload or ""):
             await self._run(tool, call, arguments)
         else:
             raise ToolRefused("The tool that was approved is gone, so the call did not run.")
 
     async def _run(self, tool: ModelTool, call: ToolCallPart, arguments: dict[str, Any]) -> None:
         await self._attempt.authorize_tool(tool.own_name)
-        repeats = self._journal.times_succeeded(call)
-        key = idempotency_key(self._attempt.request.id, call.tool_name, arguments, repeats)
-        await self._journal.update_call(call, StepState.STARTED)
+        repeats = self._journal.times_succeeded(tool.shown_name, call)
+        key = idempotency_key(self._attempt.request.id, tool.shown_name, arguments, repeats)
+        await self._journal.update_call(call, StepState.STARTED, name=tool.shown_name)
         try:
             result = await tool.run(arguments, key)
         except ToolRefused:
             raise
         except Exception as error:
             is_known = isinstance(error, AgentFailed)
-            logger.warning("tool %s: %s", call.tool_name, error if is_known else trace(error))
+            logger.warning("tool %s: %s", tool.shown_name, error if is_known else trace(error))
             cause = error if is_known else "Switchboard had an error"
             await self._journal.update_call(call, StepState.UNKNOWN, _UNKNOWN.format(cause=cause))
         else:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_ai.tools import ToolDefinition
 
+from switchboard.agents.model.tools import names, schemas
 from switchboard.agents.model.tools.mcp import McpConnection, ToolResult
 from switchboard.agents.model.tools.portable_schema import portable
 from switchboard.agents.protocol import Tool, ToolRefused, TurnAttempt
@@ -27,9 +27,7 @@ from switchboard_adapter.contract.validation import explain_invalid
 
 logger = logging.getLogger(__name__)
 
-# A vendor refuses the whole request if a single tool's name breaks these rules.
-MAX_NAME_LENGTH = 64
-_NAME = re.compile(rf"[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}")
+MAX_OWN_NAME_LENGTH = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,11 +39,19 @@ class ModelTool:
     own_name: str
     """The name that a Channel's tool profile knows, which has no server's name in front."""
 
+    prefix: str = ""
+    """The server's name and an underscore, if another tool has the same name."""
+
     run: Callable[[dict[str, Any], str], Awaitable[ToolResult]]
     """Takes the arguments and an idempotency key. It raises ToolRefused if it has done nothing."""
 
     server: McpConnection | None = None
     needs_approval: bool = False
+
+    @property
+    def shown_name(self) -> str:
+        """The name in prompts, in progress and in the turn's record."""
+        return self.prefix + self.own_name
 
 
 ModelTools = dict[str, ModelTool]
@@ -55,7 +61,9 @@ def collect(attempt: TurnAttempt, servers: Sequence[McpConnection]) -> ModelTool
     """Returns the tools that this turn may use, by the names that the model is offered."""
     request = attempt.request
     own = (tool for tool in attempt.tools if permits(request.tools, tool.name))
-    tools = {tool.name: _built_in(tool) for tool in own}
+    tools: ModelTools = {}
+    for built_in in map(_built_in, own):
+        _add(tools, built_in, "switchboard")
     # Switchboard's names stay its own in a turn that does not have those tools.
     reserved = {AWAIT_SIGNAL, send_tool(BUILT_IN_CHAT), *(each.tool for each in request.channels)}
     # Calendars and pagers have tools named like those for schedules, which get a prefix instead.
@@ -67,12 +75,22 @@ def collect(attempt: TurnAttempt, servers: Sequence[McpConnection]) -> ModelTool
     return tools
 
 
+def server_instructions(tools: ModelTools) -> dict[str, str]:
+    """Returns the instructions of each MCP server that has one of these tools, by its name."""
+    servers = (tool.server for tool in tools.values() if tool.server)
+    return {server.spec.name: server.instructions for server in servers if server.instructions}
+
+
 def _add(tools: ModelTools, tool: ModelTool, server: str) -> None:
     """Adds a tool. If its name is taken, its server's name is put in front."""
-    name = tool.own_name
-    if name in tools:
-        name = f"{server}_{name}"[:MAX_NAME_LENGTH]
-    tools.setdefault(name, replace(tool, definition=replace(tool.definition, name=name)))
+    while (name := names.for_model(tool.shown_name)) in tools:
+        tool = replace(tool, prefix=f"{server}_{tool.prefix}")
+    description = tool.definition.description
+    if name != tool.own_name:  # A server's instructions and descriptions use its own names.
+        origin = f"This is the tool {tool.own_name} of the server {server}."
+        description = f"{origin} {description or ''}".strip()
+    definition = replace(tool.definition, name=name, description=description)
+    tools[name] = replace(tool, definition=definition)
 
 
 def _built_in(tool: Tool) -> ModelTool:
@@ -90,12 +108,12 @@ async def _run_built_in(tool: Tool, arguments: dict[str, Any], key: str) -> Tool
 
 
 def _mcp_tools(server: McpConnection) -> list[ModelTool]:
-    usable = {tool.name: tool for tool in server.tools if _NAME.fullmatch(tool.name)}
+    usable = {tool.name: tool for tool in server.tools if _can_be_shown(tool.name)}
     if any(tool.name not in usable for tool in server.tools):
-        logger.warning("MCP server %s has tools whose names no model accepts", server.spec.name)
+        logger.warning("MCP server %s has tools whose names cannot be shown", server.spec.name)
     return [
         ModelTool(
-            definition=_definition(name, tool.description, tool.input_schema),
+            definition=_definition(name, tool.description, schemas.acceptable(tool.input_schema)),
             own_name=name,
             run=partial(_run_on_server, server, name),
             server=server,
@@ -103,6 +121,11 @@ def _mcp_tools(server: McpConnection) -> list[ModelTool]:
         )
         for name, tool in usable.items()
     ]
+
+
+def _can_be_shown(name: str) -> bool:
+    """Says whether the name can stand in a code span of an approval prompt, and hides nothing."""
+    return 0 < len(name) <= MAX_OWN_NAME_LENGTH and name.isprintable() and "`" not in name
 
 
 async def _run_on_server(

@@ -1,0 +1,116 @@
+"""Rewrites the schema of an MCP tool's arguments in a form that the vendors accept.
+
+A vendor refuses the whole request over one schema, which would cost the model all its tools. A
+rewritten schema may allow more than the original, because the tool's server checks the arguments.
+"""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+from jsonschema import Draft202012Validator, SchemaError
+from referencing.jsonschema import DRAFT202012
+
+Schema = dict[str, Any]
+
+_COMBINATORS = ("allOf", "anyOf", "oneOf")
+_NOT_AT_TOP = (*_COMBINATORS, "not", "enum", "const", "$ref")
+
+
+def acceptable(schema: Schema) -> Schema:
+    """Returns a valid schema of a plain object, in which each array says what its items are."""
+    rewritten: Schema = json.loads(_acceptable(json.dumps(schema)))
+    return rewritten
+
+
+@lru_cache(maxsize=1024)
+def _acceptable(written: str) -> str:
+    """Is cached, because each turn lists the same tools, and checking one takes milliseconds."""
+    schema = json.loads(written)
+    if not _is_valid(schema):
+        return json.dumps(_in_words(schema))
+    for each in _subschemas(schema):
+        kind = each.get("type")
+        if kind == "array" or (isinstance(kind, list) and "array" in kind):
+            each.setdefault("items", {})
+    flat = _with_plain_top(schema)
+    return json.dumps(flat if _references_resolve(flat) else _in_words(schema))
+
+
+def _is_valid(schema: Schema) -> bool:
+    try:
+        Draft202012Validator.check_schema(schema)
+    except (SchemaError, RecursionError):
+        return False
+    return _references_resolve(schema)
+
+
+def _references_resolve(schema: Schema) -> bool:
+    references = (each["$ref"] for each in _subschemas(schema) if "$ref" in each)
+    return all(_target(schema, reference) is not None for reference in references)
+
+
+def _subschemas(schema: object) -> Iterator[Schema]:
+    if isinstance(schema, dict):
+        yield schema
+        for inner in DRAFT202012.subresources_of(schema):
+            yield from _subschemas(inner)
+
+
+def _target(root: Schema, reference: str) -> object:
+    """Returns the part of the schema to which a reference points, or None. It fetches nothing."""
+    start, *steps = unquote(reference).split("/")
+    found: object = root if start == "#" else None
+    for step in steps:
+        if isinstance(found, list):
+            found = {str(index): item for index, item in enumerate(found)}
+        name = step.replace("~1", "/").replace("~0", "~")
+        found = found.get(name) if isinstance(found, dict) else None
+    return found
+
+
+def _with_plain_top(schema: Schema) -> Schema:
+    """Offers the properties of all the alternatives at the top, and describes their conditions."""
+    flat = {key: value for key, value in schema.items() if key not in _NOT_AT_TOP}
+    variants: dict[str, list[object]] = {}
+    required: list[str] = []
+    for branch, always_applies in _branches(schema, schema, True, set()):
+        required += branch.get("required", ()) if always_applies else ()
+        for name, variant in branch.get("properties", {}).items():
+            if variant not in variants.setdefault(name, []):
+                variants[name].append(variant)
+    properties = {name: it[0] if len(it) == 1 else {"anyOf": it} for name, it in variants.items()}
+    flat |= {"type": "object", "properties": properties | schema.get("properties", {})}
+    if required:
+        flat["required"] = list(dict.fromkeys(required))
+    if conditions := {key: schema[key] for key in ("anyOf", "oneOf", "not") if key in schema}:
+        note = f"The arguments must also fit this JSON Schema: {json.dumps(conditions)}"
+        flat["description"] = f"{schema.get('description', '')} {note}".strip()
+    return flat
+
+
+def _branches(
+    root: Schema, schema: object, always_applies: bool, seen: set[int]
+) -> Iterator[tuple[Schema, bool]]:
+    """Yields each schema that describes the arguments as a whole, and whether it always applies."""
+    if not isinstance(schema, dict) or id(schema) in seen:
+        return
+    seen.add(id(schema))
+    yield schema, always_applies
+    if "$ref" in schema:
+        yield from _branches(root, _target(root, schema["$ref"]), always_applies, seen)
+    for key in _COMBINATORS:
+        for branch in schema.get(key, ()):
+            yield from _branches(root, branch, always_applies and key == "allOf", seen)
+
+
+def _in_words(schema: Schema) -> Schema:
+    """Returns a schema that names the arguments, and only quotes what the original says of them."""
+    named = schema.get("properties")
+    return {
+        "type": "object",
+        "description": f"The arguments must fit this JSON Schema: {json.dumps(schema)}",
+        "properties": {name: {} for name in named} if isinstance(named, dict) else {},
+    }
