@@ -9,6 +9,8 @@ nameReference:
       - {group: switchboard.chat, kind: Agent, path: spec/http/headers/secretKeyRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/model/secretRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/model/headers/secretKeyRef/name}
+      - {group: switchboard.chat, kind: Agent, path: spec/model/fallbacks/secretRef/name}
+      - {group: switchboard.chat, kind: Agent, path: spec/model/fallbacks/headers/secretKeyRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/model/mcpServers/secretRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/model/mcpServers/headers/secretKeyRef/name}
       - {group: switchboard.chat, kind: Agent, path: spec/transcription/secretRef/name}

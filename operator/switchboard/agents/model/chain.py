@@ -84,6 +84,10 @@ class ModelChain:
         """How long a model may send nothing. If all others hang, the last one has two shares."""
         return self.timeout_seconds / (len(self.candidates) + 1)
 
+    @property
+    def has_outage(self) -> bool:
+        return any(each.state.outage for each in self.candidates)
+
     def in_order(self) -> list[tuple[Candidate, float | None]]:
         """Returns the models in the order in which to ask them, each with its limit on silence.
 

@@ -41,7 +41,7 @@ logger = logging.getLogger(__name__)
 WORKERS = 8
 
 CHECKS_PER_GREETING = 3
-"""A model that has failed is greeted at every third check of an Agent that has a fault."""
+"""A model that has failed is greeted at every third check of its Agent."""
 
 _ONE_MODEL_FAILED = (PRIMARY_MODEL_FAILED, FALLBACK_MODEL_FAILED)
 _BEYOND_TURNS = (UNKNOWN_TIME_ZONE, FALLBACK_MODEL_FAILED)
@@ -143,7 +143,9 @@ class AgentStatusReconciler:
         if agent is None or agent.spec != checked.spec:
             return None
         await publish_readiness(self._cluster, agent, fault)
-        return self._timings.unready_agent_check if fault else self._timings.ready_agent_check
+        if fault or self._agents.models(agent).has_outage:
+            return self._timings.unready_agent_check
+        return self._timings.ready_agent_check
 
     async def _fault(self, agent: Agent) -> Fault | None:
         """Returns the gravest fault. One model that cannot be reached hides no other fault."""
