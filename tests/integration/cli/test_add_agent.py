@@ -1,6 +1,7 @@
 """`add` creates an Agent, against a `switchboard run` that starts with nothing."""
 
 import asyncio
+import json
 import signal
 import socket
 
@@ -112,6 +113,8 @@ async def test_each_failure_is_explained_at_once_and_leaves_nothing(runner, plug
     model.script(web.Response(status=503))
     await fails("finished starting", *on_model, model.url)
     await fails("has no agent card", "--a2a", model.url)
+    tools = json.dumps([{"name": "tools", "url": f"{model.url}/mcp"}])
+    await fails("tools answered HTTP 404", *on_model, model.url, "--set", f"mcpServers={tools}")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         await fails("start the server", *on_model, f"127.0.0.1:{closed.getsockname()[1]}")

@@ -16,11 +16,14 @@ _APPEARANCE_SECONDS = 60
 
 
 def create_agent(request: AgentRequest, api: ApiClient, *, wait: bool) -> None:
-    """Writes an Agent and its Secret. With `wait`, it returns once the Agent can be used."""
+    """Writes an Agent and its Secret. With `wait`, it returns once a new Agent can be used."""
     _check_api_access(api, must_follow=wait or request.test)
     destination = _destination(api)
-    for each in agent_plan.plan(request, destination, api):
+    writes = agent_plan.plan(request, destination, api)
+    for each in writes:
         _write(destination, each)
+    if writes[-1].exists:
+        return
     if wait:
         for _ in follow.polls(_APPEARANCE_SECONDS, f"the dispatcher to see {request.name}"):
             if any(each["name"] == request.name for each in api.items("/agents")):

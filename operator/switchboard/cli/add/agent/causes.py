@@ -14,8 +14,8 @@ _CERTAIN = {
 """The failures whose kind says all that there is to know. Each text follows the server's name."""
 
 _BROKE_OFF = (
-    "failed, or broke the connection. Check that it has finished starting, and whether its URL"
-    " begins with http:// or https://."
+    "failed, or gave no usable answer. Check that it has finished starting, that the URL is that"
+    " of its API, and whether it needs http:// or https://."
 )
 _NO_CARD = (
     "has no agent card that leads to a usable agent. Give the URL under which"
@@ -53,6 +53,10 @@ def of_fault(fault: Json, *, on_cluster: bool) -> str:
                 f"{cause}. To allow its range, start `switchboard run` again with an option such as"
                 " --agent-private-cidr 192.168.1.0/24."
             )
+        case "McpServerFailed":
+            return f"{cause}. Check that server, its URL and its key."
+        case "UnknownTimeZone":
+            return f"{message.rpartition('. ')[0]}."
         case "HostNotFound" if not on_cluster:
             return f"{cause.partition(' is ')[0]} is not in DNS. Check the URL and your network."
     return f"{message}."

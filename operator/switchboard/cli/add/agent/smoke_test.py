@@ -5,6 +5,7 @@ never reach an Agent that people are using, and leave nothing in that Agent's hi
 """
 
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from switchboard.cli.client.api import ApiClient, path
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
 from switchboard.cli.follow import polls
 from switchboard.cli.output import Json
+from switchboard.domain.channel.readiness import TOOLS_UNSUPPORTED
 from switchboard.domain.conversation.failures import FailureKind
 from switchboard.resources.agent import AgentSpec
 from switchboard.resources.endpoint import TOKEN_KEY
@@ -32,6 +34,7 @@ _POLL_SECONDS = 0.2
 _PICK_UP_SECONDS = 60
 """How long the dispatcher may take to check the copy, or to start its turn."""
 
+_STATUS_SECONDS = 2
 _SHOWN_REPLY_LENGTH = 200
 
 _SHOWS_THE_RIGHT_PATH = (
@@ -92,12 +95,16 @@ def _test(
             reply = _reply_in(api, record["conversation"])
         finally:
             _close_conversations(api, copy)
+        finding = None if record["failure"] else _finding_about_tools(api, copy, draft)
     if record["failure"]:
         cause = causes.of_failure(record, draft, on_cluster=destination.is_cluster)
         raise SmokeTestFailed(cause, FailureKind(record["failure"]["kind"]))
     if record["outcome"] == "Cancelled":
         raise SmokeTestFailed("someone cancelled it.")
+    if finding and finding["reason"] != TOOLS_UNSUPPORTED:
+        raise SmokeTestFailed(causes.of_fault(finding, on_cluster=destination.is_cluster))
     output.note(reply)
+    output.warn(finding["message"] if finding else None)
 
 
 @contextmanager
@@ -141,6 +148,22 @@ def _fault_of(api: ApiClient, agent: str) -> Json | None:
     for _ in polls(_PICK_UP_SECONDS, awaited, every=_POLL_SECONDS):
         if any(it["name"] == agent and it["ready"] is not None for it in api.items("/agents")):
             break
+    return _shown_fault(api, agent)
+
+
+def _finding_about_tools(api: ApiClient, agent: str, draft: AgentDraft) -> Json | None:
+    """Returns the fault that an answered turn has found, such as an MCP server that failed.
+
+    The status gets it a moment after the turn, and nothing says that no fault is coming.
+    """
+    has_mcp_servers = draft.spec.get("model", {}).get("mcpServers")
+    deadline = time.monotonic() + (_STATUS_SECONDS if has_mcp_servers else 0)
+    while not (fault := _shown_fault(api, agent)) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    return fault
+
+
+def _shown_fault(api: ApiClient, agent: str) -> Json | None:
     faults = api.items("/faults")
     return next((it for it in faults if (it["kind"], it["name"]) == ("Agent", agent)), None)
 
