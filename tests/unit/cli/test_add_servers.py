@@ -68,7 +68,7 @@ def test_a_models_name_gets_the_prefix_of_its_api(server, model, urls, name):
 
 @pytest.mark.parametrize(
     "typed",
-    ["a:8000/b", "http://a:8000/b/.well-known/agent-card.json", "a:8000/b/.well-known/agent.json"],
+    ["a:8000/b", "http://a:8000/b/.well-known/agent-card.json"],
 )
 def test_an_a2a_agent_may_be_named_by_its_card(typed):
     assert a2a_server(typed).urls == ("http://a:8000/b",)

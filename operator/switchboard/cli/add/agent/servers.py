@@ -25,7 +25,7 @@ _LOCAL_DOMAINS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".s
 
 _OPERATION = re.compile(r"/(chat/completions|completions|responses|messages|models)$")
 _VERSIONED = re.compile(r"/v\d[^/]*(/|$)|/deployments/")
-_CARD = re.compile(r"/\.well-known/agent(-card)?\.json$")
+_CARD_PATH = "/.well-known/agent-card.json"
 _CREDENTIAL_PARAMETER = re.compile(r"key|token|secret|password|^(code|sig)$", re.IGNORECASE)
 _API_KEY = re.compile(r"(sk-|gsk_|xai-|hf_|AIza)[\w-]{16,}")
 _MAX_MODEL_LENGTH = 240
@@ -65,7 +65,7 @@ class Server:
 def a2a_server(typed: str) -> Server:
     """Reads the URL of an A2A agent, or of its card."""
     url = _url(_unwrapped(typed))
-    return Server(protocol="a2a", urls=(_with_path(url, _CARD.sub("", url.path)),))
+    return Server(protocol="a2a", urls=(_with_path(url, url.path.removesuffix(_CARD_PATH)),))
 
 
 def model_server(typed: str) -> Server:

@@ -8,7 +8,6 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 
 from switchboard.cli import output
 from switchboard.cli.add import manifests
@@ -19,6 +18,7 @@ from switchboard.cli.client.api import ApiClient, path
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
 from switchboard.cli.follow import polls
 from switchboard.cli.output import Json
+from switchboard.domain.channel.edits import Patch, merged
 from switchboard.domain.channel.readiness import TOOLS_UNSUPPORTED
 from switchboard.domain.conversation.failures import FailureKind
 from switchboard.resources.agent import AgentSpec
@@ -111,11 +111,9 @@ def _test(
 def _temporary_copy(draft: AgentDraft, destination: ManifestTarget) -> Iterator[str]:
     """Yields the name of a copy of the Agent. The copy of a new key has the same name."""
     name = f"{draft.name}-test-{secrets.token_hex(4)}"
-    copy = draft.with_secret(name) if draft.key else draft
-    spec = {key: value for key, value in copy.spec.items() if key != "serviceAccountName"}
-    copy = replace(copy, name=name, spec=spec | {"retrySeconds": 0, "retentionDays": 1})
+    spec = (draft.with_secret(name) if draft.key else draft).spec
     written = [manifests.secret(name, {TOKEN_KEY: draft.key})] if draft.key else []
-    written.append(copy.manifest)
+    written.append(manifests.agent(name, merged(spec, _changes_in_copy(draft))))
     try:
         for each in written:
             destination.check_deletion(each["kind"], name)
@@ -131,6 +129,16 @@ def _temporary_copy(draft: AgentDraft, destination: ManifestTarget) -> Iterator[
         for each in written:
             destination.write(manifests.labelled(each, TEST_COPY_OF, draft.name), exists=False)
         yield name
+
+
+def _changes_in_copy(draft: AgentDraft) -> Patch:
+    """Returns a merge patch. A fallback is removed because it would hide the model's failure."""
+    return {
+        "retrySeconds": 0,
+        "retentionDays": 1,
+        "serviceAccountName": None,
+        draft.server.protocol: {"fallbacks": None},
+    }
 
 
 def _clear_leftover(copy: Json, destination: ManifestTarget, api: ApiClient) -> None:
