@@ -111,7 +111,9 @@ async def test_each_failure_is_explained_at_once_and_leaves_nothing(runner, plug
     model.script(web.json_response({"error": {"message": "no such model"}}, status=404))
     await fails(f"{model.url}/v1 does not know the model qwen3", *on_model, model.url)
     model.script(web.Response(status=503))
-    await fails("finished starting", *on_model, model.url)
+    async with FakeModel() as spare:
+        fallbacks = f"fallbacks={json.dumps([spare.spec()])}"
+        await fails("finished starting", *on_model, model.url, "--set", fallbacks)
     await fails("has no agent card", "--a2a", model.url)
     tools = json.dumps([{"name": "tools", "url": f"{model.url}/mcp"}])
     await fails("tools answered HTTP 404", *on_model, model.url, "--set", f"mcpServers={tools}")
@@ -156,10 +158,11 @@ async def test_a_test_turn_that_is_interrupted_or_killed_is_cleared_away(
 
 async def test_an_agent_in_use_is_changed_only_by_settings_that_work(runner, plugin, api, model):
     add = ("add", "agent", "helper")
-    first = ("--server", f"{model.url}/v1/chat/completions", "--model", "openai:one")
+    first = ("--server", f"{model.url}/v1/chat/completions?api-version=1", "--model", "openai:one")
     done = await plugin(*add, *first, "--set", "instructions=Be brief.", stdin=KEY.encode())
     assert done.code == 0
     before = added(runner)
+    assert before["agent.helper"]["spec"]["model"]["baseUrl"] == f"{model.url}/v1?api-version=1"
 
     assert (await plugin(*add, "--overwrite", stdin=b"wrong")).code == 3
     assert added(runner) == before
