@@ -14,6 +14,7 @@ from switchboard.standalone.run_info import find_run
 from tests.emulators import model_openai
 from tests.emulators.a2a import A2aAgent
 from tests.emulators.model import DIALECTS, Broken, FakeModel
+from tests.emulators.model_azure import FakeAzure
 from tests.emulators.telegram import Person
 from tests.integration.cli.terminal import TOKEN, answer
 from tests.support.api import Client
@@ -158,11 +159,10 @@ async def test_a_test_turn_that_is_interrupted_or_killed_is_cleared_away(
 
 async def test_an_agent_in_use_is_changed_only_by_settings_that_work(runner, plugin, api, model):
     add = ("add", "agent", "helper")
-    first = ("--server", f"{model.url}/v1/chat/completions?api-version=1", "--model", "openai:one")
+    first = ("--server", f"{model.url}/v1/chat/completions", "--model", "openai:one")
     done = await plugin(*add, *first, "--set", "instructions=Be brief.", stdin=KEY.encode())
     assert done.code == 0
     before = added(runner)
-    assert before["agent.helper"]["spec"]["model"]["baseUrl"] == f"{model.url}/v1?api-version=1"
 
     assert (await plugin(*add, "--overwrite", stdin=b"wrong")).code == 3
     assert added(runner) == before
@@ -180,6 +180,18 @@ async def test_an_agent_in_use_is_changed_only_by_settings_that_work(runner, plu
         assert "It answered: Which one?" in done.err
         assert added(runner)["agent.helper"]["spec"] == {"a2a": {"url": agent.origin}}
         await no_test_turn_is_left(runner, api)
+
+
+async def test_the_urls_that_azures_portal_shows_work(runner, plugin):
+    targets = {
+        "dated": "/openai/deployments/chat/chat/completions?api-version=2024-10-21",
+        "newer": "/openai/responses?api-version=2025-04-01-preview",
+    }
+    async with FakeAzure(KEY) as azure:
+        for name, target in targets.items():
+            add = ("add", "agent", name, "--server", azure.url + target, "--model", "chat")
+            done = await plugin(*add, "--no-wait", stdin=KEY.encode())
+            assert (done.code, "It answered: re:" in done.err) == (0, True), done.err
 
 
 async def test_a_script_gets_a_channel_and_an_agent_whose_url_lacks_its_version(

@@ -27,10 +27,8 @@ AZURE = "https://shop.openai.azure.com"
         ("https://gateway.example/api/chat/completions", "https://gateway.example/api"),
         ("https://gateway.example/v1beta/openai/", "https://gateway.example/v1beta/openai"),
         (f"{AZURE}/", f"{AZURE}/openai/v1"),
-        (
-            f"{AZURE}/openai/deployments/chat/chat/completions?api-version=2024-10-21",
-            f"{AZURE}/openai/deployments/chat?api-version=2024-10-21",
-        ),
+        (f"{AZURE}/?api-version=2024-10-21", f"{AZURE}?api-version=2024-10-21"),
+        ("gateway.example/v1/chat/completions?team=a", "https://gateway.example/v1?team=a"),
     ],
 )
 def test_a_url_becomes_the_base_of_its_api(typed, url):

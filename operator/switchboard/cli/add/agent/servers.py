@@ -118,6 +118,8 @@ def with_model(server: Server, typed: str) -> tuple[Server, str]:
 def _base_paths(url: SplitResult) -> tuple[str, ...]:
     """Returns the paths under which the server may offer `/chat/completions`."""
     typed = url.path.rstrip("/")
+    if "api-version" in dict(parse_qsl(url.query)):
+        return (typed,)  # The dispatcher knows the forms of Azure's dated API.
     if (path := _OPERATION.sub("", typed)) != typed or _VERSIONED.search(path):
         return (path,)
     if (url.hostname or "").endswith(_AZURE_DOMAINS) and path in ("", "/openai"):
