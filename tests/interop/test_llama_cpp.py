@@ -109,7 +109,7 @@ async def test_a_history_that_overflows_the_context_is_shortened(rig, line, wire
 
 async def test_an_answer_that_reaches_the_output_limit_is_kept_and_marked(line, wire):
     await say(line, STORY)
-    response = wire.exchanges[-1].response
+    response = wire.exchanges[0].response
     assert streamed_usage(response)[1] == OUTPUT_TOKENS
     shown = "\n".join(line.alice.texts)
     assert streamed_text(response).split()[-2].strip("*") in shown

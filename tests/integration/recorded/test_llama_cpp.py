@@ -10,7 +10,7 @@ from switchboard.resources.notices import DEFAULT_NOTICES as NOTICES
 from tests.emulators.mcp import ToolServer
 from tests.emulators.model import FakeModel
 from tests.support import resources
-from tests.support.recordings import recorded, streamed_usage
+from tests.support.recordings import recorded, streamed_text, streamed_usage
 
 ANSWER = recorded("llama-cpp/answer")
 PARIS = "The capital of France is Paris."
@@ -93,3 +93,10 @@ async def test_switchboards_own_tools_have_no_pattern_that_the_server_refuses(li
     patterns = re.findall(r'"pattern": "(.*?)"[,}]', offered)
     assert patterns
     assert [it for it in patterns if it[0] != "^" or it[-1] != "$" or "\\" in it] == []
+
+
+async def test_the_text_before_the_output_limit_is_kept(line, model):
+    model.script(replay("output-limit"))
+    shown = await say(line, "Write a story.")
+    assert streamed_text(recorded("llama-cpp/output-limit")).splitlines()[-1] in shown
+    assert NOTICES.cut_short.strip("*") in shown
