@@ -4,7 +4,7 @@ import asyncio
 import json
 
 from a2a.compat.v0_3.conversions import to_compat_agent_card
-from a2a.helpers import new_task_from_user_message, new_text_part
+from a2a.helpers import new_data_part, new_task_from_user_message, new_text_part
 from a2a.server.agent_execution import AgentExecutor
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
@@ -23,6 +23,27 @@ from tests.emulators.asgi import AsgiServer
 async def echo(context, task):
     await task.add_artifact([new_text_part("re: " + context.get_user_input())])
     await task.complete()
+
+
+def pauses(*parts, state="requires_input"):
+    """Returns a handler that makes its task wait, with these parts as the status message."""
+    return lambda _context, task: getattr(task, state)(task.new_agent_message(list(parts)))
+
+
+def marked(part, **metadata):
+    part.metadata.update(metadata)
+    return part
+
+
+def confirmation(tool, prefix="adk", /, hint="", **arguments):
+    """Returns the part with which Google ADK, or kagent, asks whether a tool may run."""
+    request = {
+        "originalFunctionCall": {"id": f"call-{tool}", "name": tool, "args": arguments},
+        "toolConfirmation": {"hint": hint, "confirmed": False},
+    }
+    call = {"id": f"confirm-{tool}", "name": "adk_request_confirmation", "args": request}
+    marks = {f"{prefix}_type": "function_call", f"{prefix}_is_long_running": True}
+    return marked(new_data_part(call), **marks)
 
 
 class Gated:

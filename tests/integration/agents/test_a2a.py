@@ -116,7 +116,6 @@ async def test_a_wrong_prompt_is_named(ask, agent):
         ("failed", "TaskFailed"),
         ("reject", "RequestRejected"),
         ("cancel", "TaskFailed"),
-        ("requires_auth", "TaskFailed"),
     ],
 )
 async def test_a_task_that_ends_badly_fails_without_its_text(ask, agent, end, kind):

@@ -1,12 +1,11 @@
 """Makes the calls to one A2A agent, and accounts for the memory that its answers hold."""
 
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing, contextmanager, suppress
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
 from typing import cast
 
 import a2a.compat.v0_3.jsonrpc_transport  # or the SDK imports these two during a turn
 import a2a.compat.v0_3.rest_transport  # noqa: F401
-import httpx
 from a2a.client import A2ACardResolver, ClientConfig, ClientFactory
 from a2a.types import (
     AgentCard,
@@ -17,9 +16,13 @@ from a2a.types import (
     Task,
 )
 from a2a.utils.constants import TransportProtocol
-from pydantic_core import from_json
+from yarl import URL
 
-from switchboard.agents.a2a.errors import Call, failure_of
+from switchboard.agents.a2a import locations
+from switchboard.agents.a2a.dialects import kagent_hitl, langgraph
+from switchboard.agents.a2a.errors import Call
+from switchboard.agents.a2a.http_client import HttpClient
+from switchboard.agents.a2a.langgraph_threads import Threads
 from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.egress.sdk_transport import SdkTransport
 from switchboard.agents.failures import AgentFailed
@@ -28,53 +31,22 @@ from switchboard.domain.conversation.failures import FailureKind
 from switchboard.resources.endpoint import Endpoint
 
 _BINDINGS = (TransportProtocol.JSONRPC, TransportProtocol.HTTP_JSON)
-_MAX_ERROR_BYTES = 2**14
-
-
-class _HttpClient:
-    """The HTTP client beneath the SDK."""
-
-    def __init__(self, transport: SdkTransport) -> None:
-        self.transport = transport
-        self._responses: list[httpx.Response] = []
-        self.httpx = httpx.AsyncClient(
-            transport=transport.transport(httpx),
-            trust_env=False,
-            event_hooks={"response": [self._note_response]},
-        )
-
-    @contextmanager
-    def calling(self, call: Call) -> Iterator[None]:
-        """Surrounds one call of the SDK, and turns its error into an AgentFailed."""
-        self.transport.last_failure = None
-        try:
-            yield
-        except Exception as error:
-            raise failure_of(call, error, self.transport.last_failure, self._last_body()) from None
-        finally:
-            # A response and its stream refer to each other, so the body of every poll would
-            # otherwise stay in memory until the next full garbage collection.
-            while self._responses:
-                if (response := self._responses.pop()).is_closed:
-                    response.stream = httpx.ByteStream(b"")
-
-    def _last_body(self) -> object:
-        with suppress(IndexError, ValueError, httpx.ResponseNotRead):
-            return from_json(self._responses[-1].content[:_MAX_ERROR_BYTES])
-        return None
-
-    async def _note_response(self, response: httpx.Response) -> None:
-        self._responses.append(response)
 
 
 class Connection:
     """An A2A agent whose card has been read. Its methods raise AgentFailed."""
 
-    def __init__(self, card: AgentCard, http: _HttpClient, make_room: MakeRoom) -> None:
+    def __init__(self, card: AgentCard, http: HttpClient, make_room: MakeRoom) -> None:
         self.streams = card.capabilities.streaming
         self._http = http
         self._make_room = make_room
         self._held = 0
+        self._langgraph: Threads | None = None
+        if langgraph.has_written(card):
+            for interface in card.supported_interfaces:
+                interface.protocol_version = langgraph.VERSION
+                self._langgraph = Threads(http, interface.url)
+        http.httpx.headers.update(kagent_hitl.activation(card))
         config = ClientConfig(httpx_client=http.httpx, supported_protocol_bindings=list(_BINDINGS))
         try:
             self._client = ClientFactory(config).create(card)
@@ -90,30 +62,47 @@ class Connection:
         *,
         limit: int,
         make_room: MakeRoom = always_room,
+        headers: Mapping[str, str] | None = None,
     ) -> "Connection":
-        """Reads the agent's card. `limit` is the most bytes that one response or event may have."""
+        """Reads the agent's card. `limit` is the most bytes that one response or event may have.
+
+        `headers` are sent with every request, unless the endpoint has its own of the same name.
+        """
         credentials = await access.headers(endpoint)
         transport = SdkTransport(
             access.session, "it", endpoint.url, credentials, limit=limit, make_room=make_room
         )
-        http = _HttpClient(transport)
+        http = HttpClient(transport, headers)
         with http.calling(Call.CARD):
-            card = await A2ACardResolver(http.httpx, endpoint.url).get_agent_card()
+            configured = URL(endpoint.url)
+            resolver = A2ACardResolver(http.httpx, str(locations.card_url(configured)), "")
+            card = await resolver.get_agent_card()
+            for interface in card.supported_interfaces:
+                if interface.protocol_binding in _BINDINGS:
+                    url = locations.call_url(URL(interface.url), configured, access.namespace)
+                    interface.url = str(url)
         return cls(card, http, make_room)
 
     async def send(self, request: SendMessageRequest) -> AsyncGenerator[StreamResponse]:
         """Sends a message and yields the events. An agent that does not stream has one event."""
+        threads = self._langgraph
+        if threads and not request.message.task_id:
+            await threads.close_tool_calls(request.message.context_id)
         with self._http.calling(Call.CONTINUATION if request.message.task_id else Call.NEW_TASK):
             events = cast(AsyncGenerator[StreamResponse], self._client.send_message(request))
             async with aclosing(events):
                 async for event in events:
-                    yield event
+                    for each in await threads.corrected_events(event) if threads else [event]:
+                        yield each
 
     async def get_task(self, task_id: str, history_length: int | None) -> Task:
         """Returns a task, with all of its history if no length is given."""
         request = GetTaskRequest(id=task_id, history_length=history_length)
         with self._http.calling(Call.POLL):
-            return await self._client.get_task(request)
+            task = await self._client.get_task(request)
+        if self._langgraph:
+            await self._langgraph.correct_task(task)
+        return task
 
     async def cancel_task(self, task_id: str) -> None:
         with self._http.calling(Call.CANCELLATION):

@@ -35,6 +35,7 @@ class Call(Enum):
     CONTINUATION = auto()
     POLL = auto()
     CANCELLATION = auto()
+    THREAD = auto()
 
 
 class TaskGone(AgentFailed):
@@ -100,6 +101,12 @@ def _of_failed_request(
         return failure
     if status == HTTPStatus.NOT_FOUND and call is Call.CARD:
         return AgentFailed(FailureKind.MISCONFIGURED, "it has no agent card (HTTP 404)")
+    if status == HTTPStatus.BAD_REQUEST and call is Call.CARD:
+        message = (
+            "it refused the request for its agent card (HTTP 400); correct the URL,"
+            " in which LangGraph Server needs an assistant's id and not a graph's name"
+        )
+        return AgentFailed(FailureKind.MISCONFIGURED, message)
     # This is what the SDK makes of a 404 that the REST binding sends without details.
     if isinstance(cause, MethodNotFoundError) and status == HTTPStatus.NOT_FOUND:
         if call in _MEANS_GONE:

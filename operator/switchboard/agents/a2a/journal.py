@@ -5,9 +5,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 from uuid import UUID
 
-from a2a.types import Task, TaskState
+from a2a.types import Task
 
-from switchboard.agents.a2a.progress import TaskProgress, WaitingTask
+from switchboard.agents.a2a.progress import TaskProgress
+from switchboard.agents.a2a.waiting import WAITING, WaitingTask
+from switchboard.agents.failures import AgentFailed
 from switchboard.agents.protocol import AgentRequest
 from switchboard.domain.conversation.journal import Step, StepKind, StepState
 from switchboard_adapter.contract.model import Model
@@ -93,7 +95,7 @@ def resumption(
 
 def _still_waits(record: TaskRecord, task: Task) -> bool:
     """Says whether a task that was sent an answer shows no sign of having got it."""
-    if record.continues is None or task.status.state != TaskState.TASK_STATE_INPUT_REQUIRED:
+    if record.continues is None or task.status.state not in WAITING:
         return False
     if any(message.message_id == str(record.message_id) for message in task.history):
         return False
@@ -104,4 +106,7 @@ def _still_waits(record: TaskRecord, task: Task) -> bool:
 def _has_failed(record: TaskRecord, task: Task) -> bool:
     progress = TaskProgress(record.continues)
     progress.take_polled(task)
-    return progress.failure is not None
+    try:
+        return progress.failure is not None
+    except AgentFailed:  # It has asked for something that cannot be put to a person.
+        return True

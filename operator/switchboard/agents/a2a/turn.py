@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from switchboard.agents.a2a.connection import Connection
 from switchboard.agents.a2a.errors import TaskGone
+from switchboard.agents.a2a.input_requests import can_answer
 from switchboard.agents.a2a.journal import (
     EarlierTask,
     Resumption,
@@ -16,8 +17,9 @@ from switchboard.agents.a2a.journal import (
     earlier_task,
     resumption,
 )
-from switchboard.agents.a2a.message import history_length, message_for
-from switchboard.agents.a2a.progress import TaskProgress, WaitingTask
+from switchboard.agents.a2a.message import USER_HEADER, history_length, message_for, user_id
+from switchboard.agents.a2a.progress import TaskProgress
+from switchboard.agents.a2a.waiting import WaitingTask
 from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.egress.sdk_transport import MAX_RECEIVED_BYTES
 from switchboard.agents.failures import AgentFailed, unavailable
@@ -36,8 +38,16 @@ async def ask(
     agent: str, spec: Endpoint, access: NamespaceAccess, attempt: TurnAttempt, timings: AgentTimings
 ) -> AgentReply:
     """Sends the message unless a task has it, and follows the task until it ends or waits."""
+    waiting = _waiting(attempt)
+    if waiting and waiting.input_request and not waiting.input_request.is_answered:
+        questions = waiting.input_request.next_questions(None, attempt.notices)
+        return AgentReply(questions, waiting.model_dump_json())
     connection = await Connection.open(
-        spec, access, limit=MAX_RECEIVED_BYTES + ENCODED_FILES_BYTES, make_room=attempt.make_room
+        spec,
+        access,
+        limit=MAX_RECEIVED_BYTES + ENCODED_FILES_BYTES,
+        make_room=attempt.make_room,
+        headers={USER_HEADER: user_id(attempt.request)},
     )
     return await _Exchange(agent, spec.url, connection, attempt, timings).run()
 
@@ -69,16 +79,17 @@ class _Exchange:
         self._continues: WaitingTask | None = None
         self._progress = TaskProgress(None)
         self._journaled_id = ""
-        self._shown = ""
+        self._shown_draft = ""
+        self._shown_activity = ""
 
     async def run(self) -> AgentReply:
         if earlier := earlier_task(self._attempt.steps, self._request.id):
             await self._resume(earlier)
         else:
-            await self._begin(_waiting(self._attempt.state))
+            await self._begin(_waiting(self._attempt))
         await self._poll_until_settled()
         await self._connection.keep(self._progress.size)
-        reply = self._progress.reply()
+        reply = self._progress.reply(self._attempt.notices)
         if self._progress.task_id and reply.state is None:
             await self._record(self._progress.task_id, StepState.SUCCEEDED)
         return reply
@@ -90,10 +101,10 @@ class _Exchange:
             case Resumption.CONTINUE:
                 await self._begin(earlier.record.continues)
             case Resumption.START_OVER:
-                await self._begin(_waiting(self._attempt.state))
+                await self._begin(_waiting(self._attempt))
             case Resumption.FOLLOW:
                 await self._record(earlier.record.task_id, StepState.STARTED)
-                self._show_text()
+                self._show_progress()
             case Resumption.GIVE_UP:
                 # Only an open step is closed with its turn, which lets a replay start over.
                 await self._attempt.record_step(earlier.record.step(StepState.STARTED))
@@ -138,8 +149,7 @@ class _Exchange:
 
     async def _send(self) -> None:
         """Sends the message, and takes its events for as long as they come."""
-        task_id = self._continues.task_id if self._continues else None
-        message = message_for(self._request, task_id, streams=self._connection.streams)
+        message = message_for(self._request, self._continues, streams=self._connection.streams)
         try:
             async with aclosing(self._connection.send(message)) as events:
                 async for event in events:
@@ -161,7 +171,7 @@ class _Exchange:
             # A task whose first event breaks a limit has to be cancelled too.
             if progress.task_id and progress.task_id != self._journaled_id:
                 await self._record(progress.task_id, StepState.STARTED)
-        self._show_text()
+        self._show_progress()
         await self._connection.keep(progress.size, and_last_event=True)
 
     async def _poll_until_settled(self) -> None:
@@ -174,17 +184,20 @@ class _Exchange:
             read = await self._connection.keep(progress.size)
             await asyncio.sleep(max(pause, read / POLLED_BYTES_PER_SECOND))
             progress.take_polled(await self._connection.get_task(progress.task_id, length))
-            self._show_text()
+            self._show_progress()
             pause = min(2 * pause, self._timings.a2a_poll)
         if progress.is_empty and progress.task_id and not length:
             # The reply may be what the agent last said while it worked.
             await self._connection.keep(progress.size)
             progress.take_polled(await self._connection.get_task(progress.task_id, 1))
 
-    def _show_text(self) -> None:
-        if (text := self._progress.text) != self._shown:
-            self._shown = text
-            self._attempt.on_text(text)
+    def _show_progress(self) -> None:
+        if (draft := self._progress.draft) != self._shown_draft:
+            self._shown_draft = draft
+            self._attempt.on_text(draft)
+        if (activity := self._progress.activity) != self._shown_activity:
+            self._shown_activity = activity
+            self._attempt.on_status(activity)
 
     async def _record(self, task_id: str, state: StepState) -> None:
         record = TaskRecord(
@@ -198,10 +211,18 @@ class _Exchange:
         self._journaled_id = task_id
 
 
-def _waiting(state: str | None) -> WaitingTask | None:
-    with suppress(ValidationError):  # The Agent may have spoken another protocol last time.
-        return WaitingTask.model_validate_json(state) if state else None
-    return None
+def _waiting(attempt: TurnAttempt) -> WaitingTask | None:
+    """Returns the task that waits for this sender, with the answers that this turn brings."""
+    try:
+        waiting = WaitingTask.model_validate_json(attempt.state or "")
+    except ValidationError:  # There is no state, or the Agent spoke another protocol last time.
+        return None
+    if waiting.input_request is None:
+        return waiting
+    if not can_answer(attempt.request):
+        return None
+    answered = waiting.input_request.with_answers_of(attempt.request)
+    return waiting.model_copy(update={"input_request": answered})
 
 
 def _is_refusal(failure: AgentFailed) -> bool:

@@ -15,14 +15,20 @@ AZURE_HOST = IPv4Network("168.63.129.16/32")
 _NAT64 = IPv6Network("64:ff9b::/96")
 
 
-def own_service(host: str, namespace: str) -> Key | None:
-    """Returns the Service that the host names, if that Service is in this namespace."""
+def service_named(host: str, namespace: str) -> Key | None:
+    """Returns the Service that the host would name for a pod of this namespace."""
     match host.removesuffix(".").split("."):
         case [name]:
             return Key(namespace, name)
-        case [name, within] | [name, within, "svc", *_] if within == namespace:
-            return Key(namespace, name)
+        case [name, within] | [name, within, "svc", *_]:
+            return Key(within, name)
     return None
+
+
+def own_service(host: str, namespace: str) -> Key | None:
+    """Returns the Service that the host names, if that Service is in this namespace."""
+    service = service_named(host, namespace)
+    return service if service and service.namespace == namespace else None
 
 
 def may_dial(address: Address, allowed: Iterable[Network]) -> bool:

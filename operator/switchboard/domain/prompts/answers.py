@@ -63,6 +63,11 @@ def parse_answer(
     return None
 
 
+def is_refusal(text: str) -> bool:
+    """Says whether the whole text means no."""
+    return len(text) <= MAX_APPROVAL_LENGTH and _approval(_words(without_marks(text))) is False
+
+
 def _fold(text: str) -> str:
     """Normalizes case, spaces and Unicode forms, and drops decorations."""
     plain = unicodedata.normalize("NFKC", _DECORATION.sub("", text)).casefold()
