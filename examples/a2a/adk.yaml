@@ -2,7 +2,7 @@
 apiVersion: v1
 kind: Secret
 metadata:
-  name: bot
+  name: adk-bot
 stringData:
   token: "123456:replace-with-your-token"
 ---
@@ -18,10 +18,10 @@ spec:
 apiVersion: switchboard.chat/v1alpha1
 kind: Channel
 metadata:
-  name: telegram
+  name: adk-telegram
 spec:
   provider: telegram
   agentRef:
     name: adk
   secretRef:
-    name: bot
+    name: adk-bot

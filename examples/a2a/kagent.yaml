@@ -2,7 +2,7 @@
 apiVersion: v1
 kind: Secret
 metadata:
-  name: bot
+  name: kagent-bot
 stringData:
   token: "123456:replace-with-your-token"
 ---
@@ -18,10 +18,10 @@ spec:
 apiVersion: switchboard.chat/v1alpha1
 kind: Channel
 metadata:
-  name: telegram
+  name: kagent-telegram
 spec:
   provider: telegram
   agentRef:
     name: kagent
   secretRef:
-    name: bot
+    name: kagent-bot
