@@ -32,8 +32,11 @@ CONVERTER_NEEDS = (
     "safetensors~=0.8.0",
 )
 
-# Later versions of this name are an unrelated package.
-TWILIO_EMULATOR = "emulate@0.12.2"
+NODE_SERVERS = {
+    "flowise": "flowise@3.1.4",
+    "n8n": "n8n@2.41.1",
+    "twilio": "emulate@0.12.2",  # Later versions of this name are an unrelated package.
+}
 
 
 def folder(name: str) -> Path:
@@ -47,9 +50,10 @@ def installers() -> dict[str, Callable[[], None]]:
     return {
         "alertmanager": _alertmanager,
         "llama_cpp": _llama_cpp,
-        "twilio": _twilio,
         "whisper_cpp": _whisper_cpp,
-    } | {file.stem: partial(_python_server, file) for file in files}
+        **{name: partial(_node_server, name, package) for name, package in NODE_SERVERS.items()},
+        **{file.stem: partial(_python_server, file) for file in files},
+    }
 
 
 def _alertmanager() -> None:
@@ -79,16 +83,16 @@ def _whisper_cpp() -> None:
     _model_server("whisper_cpp", packages, "whisper", "openai/whisper-tiny")
 
 
-def _twilio() -> None:
+def _node_server(name: str, package: str) -> None:
     node = "nodejs 24.*"
 
     def install(target: Path) -> None:
         install_packages([node], target)
         options = ("--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock")
         path = {"PATH": f"{target / 'bin'}{os.pathsep}{os.environ['PATH']}"}
-        run("npm", "install", "--prefix", target, *options, TWILIO_EMULATOR, env=path)
+        run("npm", "install", "--prefix", target, "--legacy-peer-deps", *options, package, env=path)
 
-    _once("twilio", f"{node}\n{TWILIO_EMULATOR}", install)
+    _once(name, f"{node}\n{package}", install)
 
 
 def _model_server(name: str, packages: list[str], kind: str, repository: str) -> None:

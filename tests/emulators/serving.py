@@ -16,6 +16,7 @@ class Emulator:
     """
 
     addresses = None  # For pods: where to listen and what they must dial, in place of `host`.
+    listen_port = 0  # For a client that has to be told the port beforehand.
     behind = None  # A proxy, which is then the only way to `url`.
     latency = 0  # Seconds from a request's effect to its response.
     answered_until = 0  # With a latency: each request that took effect by then has its response.
@@ -28,7 +29,7 @@ class Emulator:
         self._runner = web.ServerRunner(server, shutdown_timeout=SHUTDOWN_SECONDS)
         await self._runner.setup()
         listen, self.host = self.addresses or (self.host, self.host)
-        listener = socket.create_server((listen, 0))
+        listener = socket.create_server((listen, self.listen_port))
         await web.SockSite(self._runner, listener, backlog=1024).start()
         self.port = listener.getsockname()[1]
         self.url = f"http://{self.host}:{self.port}"

@@ -9,11 +9,15 @@ from tests.support import resources
 KEY = "the-workflows-key"
 
 
-def use_example(rig, name, origin, *, key=KEY, flow="CHATFLOW-ID"):
-    """Makes "assistant" the example's Agent, with its server at `origin`."""
+def use_example(rig, name, origin, *, key=KEY, flow=None):
+    """Makes "assistant" the example's Agent, with its server at `origin`.
+
+    `flow` replaces the last part of the URL's path, which names the chatflow or the workflow.
+    """
     manifests = yaml.safe_load_all((ROOT / f"examples/workflows/{name}.yaml").read_text())
     (http,) = (it["spec"]["http"] for it in manifests if it["kind"] == "Agent")
-    path = URL(http["url"]).path.replace("CHATFLOW-ID", flow)
+    url = URL(http["url"])
+    path = (url.with_name(flow) if flow else url).path
     rig.secret(name, token=key)
     rig.apply(resources.agent(http=http | {"url": origin + path}))
 
