@@ -55,6 +55,7 @@ def print_record(turn: Json, replay_command: str) -> None:
             ("Reference", turn["reference"]),
             ("Channel", turn["channel"]),
             ("Agent", turn["agent"]),
+            ("Model", turn.get("model")),
             ("Conversation", turn["conversation"]),
             ("Sender", turn["sender"] and _person(turn["sender"])),
             ("Message", turn["excerpt"]),

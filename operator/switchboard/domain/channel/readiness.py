@@ -5,6 +5,7 @@ from datetime import datetime
 from switchboard.domain.channel.conditions import Verdict, conditions
 from switchboard.domain.channel.facts import Fault
 from switchboard.domain.channel.reasons import OperatorReason
+from switchboard.domain.conversation.failures import FALLBACK_MODEL_FAILED, PRIMARY_MODEL_FAILED
 from switchboard.resources.access_policy import AccessPolicy
 from switchboard.resources.agent import Agent
 from switchboard.resources.conditions import Condition, ReadyStatus
@@ -25,9 +26,14 @@ TOOLS_UNSUPPORTED = "ToolsUnsupported"
 AWAITING_PAIRING = "AwaitingPairing"
 CHANNEL_DISABLED = "ChannelDisabled"
 
-_STILL_READY = frozenset({TOOLS_UNSUPPORTED, AWAITING_PAIRING, CHANNEL_DISABLED})
-"""An Agent without tools still answers. A Schedule does not hold up a sync for a Channel that would
-not hold it up itself."""
+_STILL_READY = frozenset(
+    {
+        *(TOOLS_UNSUPPORTED, PRIMARY_MODEL_FAILED, FALLBACK_MODEL_FAILED),
+        *(AWAITING_PAIRING, CHANNEL_DISABLED),
+    }
+)
+"""An Agent without tools, or without one of its models, still answers. A Schedule does not hold up
+a sync for a Channel that would not hold it up itself."""
 
 MCP_SERVER_FAILED = "McpServerFailed"
 TRANSCRIPTION_FAILED = "TranscriptionFailed"

@@ -70,7 +70,7 @@ class Step:
     state: StepState
 
     name: str = ""
-    """The name of the tool, or of the Agent that the step belongs to."""
+    """The name of the tool or the model, or of the Agent that the step belongs to."""
 
     arguments: str = field(default="", repr=False)
     """A tool call's arguments, as JSON."""

@@ -103,6 +103,10 @@ class TurnSummary(Model):
 
     tool_call_count: int
 
+    model: str | None
+    """The model that wrote the turn's last response. A fallback's name is followed by its number,
+    as in `openai:qwen3 (fallback 1)`. Null unless a `model` Agent has responded."""
+
     input_tokens: int
     """The tokens that a `model` Agent has read in all of the turn's requests."""
 
@@ -199,6 +203,8 @@ _SUMMARY = f"""
         LEFT JOIN turns ON turns.message_id = messages.id AND task = 'reply',
         LATERAL (
             SELECT count(*) FILTER (WHERE kind = 'ToolCall') AS tool_call_count,
+                (array_agg(nullif(turn_steps.name, '') ORDER BY turn_steps.id DESC)
+                    FILTER (WHERE kind = 'Response'))[1] AS model,
                 coalesce(sum(input_tokens), 0) AS input_tokens,
                 coalesce(sum(output_tokens), 0) AS output_tokens
             FROM turn_steps WHERE message_id = messages.id

@@ -45,13 +45,16 @@ async def test_the_primary_gets_its_turns_back_without_a_turn_having_to_try_it(
     await use_model(rig, model.spec(secretRef={"name": "key"}, fallbacks=[fallback.spec()]))
     line.alice.write("one")
     await shows(line.alice, "From the fallback.")
-    assert "put a valid key" in (await fault_is(rig, "PrimaryModelFailed")).message
+    condition = await fault_is(rig, "PrimaryModelFailed")
+    assert (condition.status, "put a valid key" in condition.message) == ("True", True)
 
     model.key = "wrong"
     await fault_is(rig, None)
     line.alice.write("two")
     await shows(line.alice, "From the fallback.", "re: two")
     assert [asked.text for asked in model.requests] == ["Hello", "two"]
+    records = await rig.client().items("/turns")
+    assert [it["model"] for it in records] == ["openai:scripted", "openai:scripted (fallback 1)"]
 
 
 async def test_a_check_that_hangs_holds_up_neither_turns_nor_the_status(rig, line, model, fallback):
