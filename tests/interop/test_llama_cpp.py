@@ -124,6 +124,7 @@ async def test_a_wrong_key_is_named_and_a_right_one_mends_it(rig, line, wire):
     assert wire.statuses == [401]
     use_llama(rig, wire.url)
     assert await say(line, FRANCE) == streamed_text(wire.exchanges[1].response)
+    assert "Paris" in line.alice.texts[-1]
     record("llama-cpp/wrong-key", wire.exchanges[0].response)
 
 

@@ -66,6 +66,14 @@ async def test_a_picture_is_left_out_for_a_model_that_reads_only_text(line, mode
     line.alice.send_photo("hello")
     await line.settled()
     assert line.alice.texts == [PARIS, "I could not read photo.jpg: the model does not accept it."]
+    assert len(model.requests) == 2
+
+
+async def test_a_question_that_is_asked_again_is_not_shown_as_failed(line, model):
+    model.script(replay("wrong-key"))
+    for text in ("Why?", "Why?"):
+        await say(line, text)
+    assert model.requests[-1].messages == [("user", "Why?")]
 
 
 async def test_a_tool_call_runs_once_it_is_approved(rig, line, model):

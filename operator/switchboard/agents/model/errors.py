@@ -1,6 +1,6 @@
 """Gives each error of a model's server, and each unusable response, its kind of failure.
 
-Servers agree on no codes for a full context or for missing tool support, so those two are known by
+Servers agree on no codes for a full context or for what a model lacks, so those are known by
 their wording. The wording is only searched, and is never passed on.
 """
 
@@ -36,6 +36,9 @@ _NO_TOOL_SUPPORT = re.compile(
     r"|(tools?|function).?(use|choice|calling)?\W{1,3}(is |are )?(not |un)supported",
     re.IGNORECASE,
 )
+_NO_MEDIA_SUPPORT = re.compile(r"(image|audio) input is not supported")
+"""llama.cpp says this with the status 500, which would otherwise count as an outage."""
+
 _FILTERED = re.compile(r"content_(filter|policy)")
 
 
@@ -71,6 +74,8 @@ def of_error(error: exceptions.ModelAPIError, of_transport: AgentFailed | None) 
     kind = next((kind for cls, kind in _KINDS.items() if isinstance(error, cls)), None)
     if _CONTEXT_IS_FULL.search(wording):
         kind = FailureKind.TOO_LONG
+    elif _NO_MEDIA_SUPPORT.search(wording):
+        kind = FailureKind.REQUEST_REJECTED
     elif _FILTERED.search(codes):
         kind = FailureKind.REFUSED
     elif kind is None and status == 404:

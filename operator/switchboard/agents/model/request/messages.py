@@ -191,7 +191,7 @@ class _History:
         self._summary = _cut(request.summary, room and room // 3) if room != 0 else ""
         self.length = len(self._summary)
         for turn in reversed(list(_by_turn(request.history))):
-            if _is_blamed(turn[0]) and not turn[0].tool_calls:
+            if (_is_blamed(turn[0]) or _is_asked_again(turn, request)) and not turn[0].tool_calls:
                 continue
             shortened = [self._shortened(entry, room and room // 4) for entry in turn]
             length = sum(map(_length, shortened))
@@ -270,6 +270,12 @@ def _by_turn(history: Sequence[HistoryEntry]) -> Iterator[list[HistoryEntry]]:
         turn.append(entry)
     if turn:
         yield turn
+
+
+def _is_asked_again(turn: Sequence[HistoryEntry], request: AgentRequest) -> bool:
+    """Says whether the request repeats a failed turn. A small model would repeat its ending too."""
+    first, *rest = turn
+    return first.outcome is TurnOutcome.FAILED and not rest and first.text == request.text
 
 
 def _is_blamed(entry: HistoryEntry) -> bool:

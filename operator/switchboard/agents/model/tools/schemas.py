@@ -1,10 +1,11 @@
-"""Rewrites the schema of an MCP tool's arguments in a form that the vendors accept.
+"""Rewrites the schema of a tool's arguments in a form that model servers accept.
 
-A vendor refuses the whole request over one schema, which would cost the model all its tools. A
-rewritten schema may allow more than the original, because the tool's server checks the arguments.
+A server refuses the whole request over one schema, which would cost the model all its tools. A
+rewritten schema may allow more than the original, because the tool itself checks its arguments.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -17,6 +18,12 @@ Schema = dict[str, Any]
 
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
 _NOT_AT_TOP = (*_COMBINATORS, "not", "enum", "const", "$ref")
+
+_MAX_BOUND = 1999
+_BOUNDS = ("minLength", "maxLength", "minItems", "maxItems")
+_PLAIN_PATTERN = re.compile(r"\^(?!.*\(\?)[^\\]*\$")
+_HOLD_NAMED_SCHEMAS = ("properties", "$defs", "definitions")
+_HOLD_SCHEMAS = ("items", "prefixItems", "allOf", "anyOf", "oneOf")
 
 
 def acceptable(schema: Schema) -> Schema:
@@ -87,7 +94,7 @@ def _with_plain_top(schema: Schema) -> Schema:
         flat["required"] = list(dict.fromkeys(required))
     if conditions := {key: schema[key] for key in ("anyOf", "oneOf", "not") if key in schema}:
         note = f"The arguments must also fit this JSON Schema: {json.dumps(conditions)}"
-        flat["description"] = f"{schema.get('description', '')} {note}".strip()
+        flat["description"] = _described(schema, note)
     return flat
 
 
@@ -114,3 +121,42 @@ def _in_words(schema: Schema) -> Schema:
         "description": f"The arguments must fit this JSON Schema: {json.dumps(schema)}",
         "properties": {name: {} for name in named} if isinstance(named, dict) else {},
     }
+
+
+def compilable(schema: Schema) -> Schema:
+    r"""Returns a copy that a server can compile to a grammar, with hard constraints put in words.
+
+    llama.cpp refuses the whole request over a pattern without anchors or a property that is `true`.
+    It drops the grammar of all tools over an escape such as `\d`, or a bound of 2,000 or more.
+    """
+    moved = {key: value for key, value in schema.items() if _is_too_hard(key, value)}
+    kept = {key: _value_of(key, value) for key, value in schema.items() if key not in moved}
+    if moved:
+        kept["description"] = _described(schema, f"It must fit {json.dumps(moved)}.")
+    return kept
+
+
+def _value_of(keyword: str, value: object) -> object:
+    if isinstance(value, dict) and keyword in _HOLD_NAMED_SCHEMAS:
+        return {name: _schemas(each) for name, each in value.items()}
+    if isinstance(value, dict) and keyword == "additionalProperties":
+        return compilable(value)
+    return _schemas(value) if keyword in _HOLD_SCHEMAS else value
+
+
+def _schemas(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_schemas, value))
+    if isinstance(value, dict):
+        return compilable(value)
+    return {} if value is True else value
+
+
+def _is_too_hard(keyword: str, value: object) -> bool:
+    if keyword == "pattern":
+        return not _PLAIN_PATTERN.fullmatch(str(value))
+    return keyword in _BOUNDS and isinstance(value, int) and value > _MAX_BOUND
+
+
+def _described(schema: Schema, note: str) -> str:
+    return f"{schema.get('description', '')} {note}".strip()

@@ -12,7 +12,6 @@ from pydantic_ai.tools import ToolDefinition
 
 from switchboard.agents.model.tools import names, schemas
 from switchboard.agents.model.tools.mcp import McpConnection, ToolResult
-from switchboard.agents.model.tools.portable_schema import portable
 from switchboard.agents.protocol import Tool, ToolRefused, TurnAttempt
 from switchboard.domain.access.tools import (
     ATTACH_TO_REPLY,
@@ -140,7 +139,7 @@ def _definition(name: str, description: str | None, schema: dict[str, Any]) -> T
     return ToolDefinition(
         name=name,
         description=description,
-        parameters_json_schema=portable(schema),
+        parameters_json_schema=schemas.compilable(schema),
         strict=False,
         sequential=True,
     )

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from switchboard.agents.model.tools.portable_schema import portable
+from switchboard.agents.model.tools.schemas import compilable
 
 TEXT = {"type": "string"}
 
@@ -32,7 +32,7 @@ def test_a_constraint_that_makes_no_grammar_is_put_in_words_at_any_depth(constra
     original = nested(TEXT | constraint | {"description": "A name."})
     before = json.dumps(original)
     in_words = TEXT | {"description": f"A name. It must fit {json.dumps(constraint)}."}
-    assert portable(original) == nested(in_words)
+    assert compilable(original) == nested(in_words)
     assert json.dumps(original) == before
 
 
@@ -41,9 +41,9 @@ def test_other_constraints_and_data_that_looks_like_one_are_kept():
         name=TEXT | {"pattern": "^[a-z]+$", "maxLength": 1999},
         pattern={"type": "object", "default": {"pattern": "*.py"}},
     )
-    assert portable(schema) == schema
+    assert compilable(schema) == schema
 
 
 def test_a_schema_that_is_true_becomes_an_empty_one():
     schema = arguments(a=True, b={"type": "array", "items": True})
-    assert portable(schema) == arguments(a={}, b={"type": "array", "items": {}})
+    assert compilable(schema) == arguments(a={}, b={"type": "array", "items": {}})
