@@ -35,9 +35,18 @@ def faults(content, name="m.yaml"):
     return str(refusal.value).splitlines()
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda it: it.name)
-def test_each_example_loads_and_its_references_resolve(folder):
-    manifests = load(Sources([folder]).read())
+def examples_in(folder):
+    """A folder is one example, unless its files are alternatives. The models have no Channel."""
+    if folder.name == "models":
+        return []
+    return sorted(folder.glob("*.yaml")) if folder.name in ("a2a", "workflows") else [folder]
+
+
+@pytest.mark.parametrize(
+    "example", [each for it in FOLDERS for each in examples_in(it)], ids=lambda it: it.name
+)
+def test_each_example_loads_and_its_references_resolve(example):
+    manifests = load(Sources([example]).read())
     channels = [each.resource for (kind, _), each in manifests.items() if kind == "Channel"]
     assert channels
     for channel in channels:

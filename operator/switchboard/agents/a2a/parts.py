@@ -5,8 +5,8 @@ from hashlib import sha256
 from typing import Any
 
 from a2a.types import Message, Part
-from google.protobuf.json_format import MessageToDict  # type: ignore[import-untyped]
-from google.protobuf.struct_pb2 import Struct, Value  # type: ignore[import-untyped]
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.struct_pb2 import Struct, Value
 
 from switchboard.agents.protocol import AnswerFile
 

@@ -1,6 +1,5 @@
 """Runs a model's tool calls through the journal, so that each call runs at most once."""
 
-import json
 import logging
 from typing import Any
 
@@ -17,8 +16,8 @@ from switchboard.agents.model.tools.toolbox import ModelTool, ModelTools
 from switchboard.agents.protocol import ToolRefused, TurnAttempt
 from switchboard.domain.access.tools import ATTACH_TO_REPLY, permits
 from switchboard.domain.conversation.journal import Step, StepState, idempotency_key
-from switchboard.domain.prompts.prompts import MAX_PROMPT_LENGTH, MAX_PROMPTS, Prompt, PromptKind
-from switchboard.resources.notices import fill
+from switchboard.domain.prompts.prompts import MAX_PROMPT_LENGTH, MAX_PROMPTS, Prompt
+from switchboard.domain.prompts.tool_approvals import ArgumentsTooLong, tool_approval
 from switchboard_adapter.contract.logs import trace
 
 logger = logging.getLogger(__name__)
@@ -130,10 +129,14 @@ class JournaledTools(AbstractToolset[None]):
         if len(self.prompts) >= MAX_PROMPTS:
             raise ToolRefused(f"At most {MAX_PROMPTS} calls can wait for approval at once.")
         prompt_id = f"{self._journal.prompt_prefix}{len(self.prompts)}"
-        question = fill(self._attempt.notices.run_tool, tool=tool.shown_name)
-        self.prompts[call.tool_call_id] = approval_prompt(
-            prompt_id, tool.shown_name, question, arguments
-        )
+        try:
+            prompt = tool_approval(prompt_id, tool.shown_name, arguments, self._attempt.notices)
+        except ArgumentsTooLong:
+            raise ToolRefused(
+                "This call needs approval, and its arguments are too long to show."
+                f" Keep them well under {MAX_PROMPT_LENGTH} characters."
+            ) from None
+        self.prompts[call.tool_call_id] = prompt
         await self._journal.update_call(
             call,
             StepState.AWAITING_APPROVAL,
@@ -177,30 +180,3 @@ class JournaledTools(AbstractToolset[None]):
     def _origin(self, tool: ModelTool) -> str:
         """Says whose tool this is, so that an approval never passes to another of the same name."""
         return f"{self._agent}/{tool.server.spec.name if tool.server else ''}/"
-
-
-def approval_prompt(prompt_id: str, tool: str, question: str, arguments: dict[str, Any]) -> Prompt:
-    """Returns a prompt that shows all the arguments, or refuses the call if they do not fit.
-
-    Nobody can approve what they have not seen.
-    """
-    text = f"{question}\n\n```json\n{_shown(arguments)}\n```"
-    if len(text) > MAX_PROMPT_LENGTH:
-        raise ToolRefused(
-            "This call needs approval, and its arguments are too long to show."
-            f" Keep them well under {MAX_PROMPT_LENGTH} characters."
-        )
-    return Prompt(id=prompt_id, kind=PromptKind.APPROVAL, text=text, tool=tool)
-
-
-def _shown(arguments: dict[str, Any]) -> str:
-    """Returns JSON in which nothing can end the code block, hide, or reorder the text around it."""
-    return "".join(map(_visible, json.dumps(arguments, indent=2, ensure_ascii=False)))
-
-
-def _visible(character: str) -> str:
-    if character == "`":
-        return r"\u0060"
-    if character.isprintable() or character == "\n":
-        return character
-    return json.dumps(character)[1:-1]
