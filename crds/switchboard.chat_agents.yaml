@@ -108,7 +108,7 @@ spec:
                         rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-encoding'',
                           ''content-length'', ''host'', ''transfer-encoding'', ''content-type'', ''proxy-authorization'',
                           ''upgrade''])'
-                    maxLength: 16
+                    maxItems: 16
                     type: array
                     x-kubernetes-validations:
                     - message: has two headers of the same name; remove one
@@ -190,7 +190,7 @@ spec:
                         rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-encoding'',
                           ''content-length'', ''host'', ''transfer-encoding'', ''content-type'', ''proxy-authorization'',
                           ''upgrade''])'
-                    maxLength: 16
+                    maxItems: 16
                     type: array
                     x-kubernetes-validations:
                     - message: has two headers of the same name; remove one
@@ -327,7 +327,7 @@ spec:
                               rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'',
                                 ''content-encoding'', ''content-length'', ''host'', ''transfer-encoding'',
                                 ''content-type'', ''proxy-authorization'', ''upgrade''])'
-                          maxLength: 16
+                          maxItems: 16
                           type: array
                           x-kubernetes-validations:
                           - message: has two headers of the same name; remove one
@@ -468,7 +468,7 @@ spec:
                               rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'',
                                 ''content-encoding'', ''content-length'', ''host'', ''transfer-encoding'',
                                 ''content-type'', ''proxy-authorization'', ''upgrade''])'
-                          maxLength: 16
+                          maxItems: 16
                           type: array
                           x-kubernetes-validations:
                           - message: has two headers of the same name; remove one
@@ -574,7 +574,7 @@ spec:
                         rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-encoding'',
                           ''content-length'', ''host'', ''transfer-encoding'', ''content-type'', ''proxy-authorization'',
                           ''upgrade''])'
-                    maxLength: 16
+                    maxItems: 16
                     type: array
                     x-kubernetes-validations:
                     - message: has two headers of the same name; remove one
@@ -689,7 +689,7 @@ spec:
                         rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-encoding'',
                           ''content-length'', ''host'', ''transfer-encoding'', ''content-type'', ''proxy-authorization'',
                           ''upgrade''])'
-                    maxLength: 16
+                    maxItems: 16
                     type: array
                     x-kubernetes-validations:
                     - message: has two headers of the same name; remove one

@@ -69,7 +69,6 @@ _REPEATED_HEADER = "has two headers of the same name; remove one"
 
 Headers = Annotated[
     tuple[Header, ...],
-    AfterValidator(_names_differ),
     Field(
         max_length=16,
         json_schema_extra={
@@ -82,6 +81,7 @@ Headers = Annotated[
             ]
         },
     ),
+    AfterValidator(_names_differ),
 ]
 
 
