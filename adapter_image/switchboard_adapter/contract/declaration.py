@@ -1,7 +1,7 @@
 """Describes a provider, so that no other code has to know any provider by name."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -102,6 +102,12 @@ class Declaration:
     """The keys of the Channel's Secret that its adapter cannot start without."""
 
     optional_keys: tuple[OptionalKey, ...] = ()
+
+    credential_sources: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Tells a person, for each of `secret_keys`, where to get its value."""
+
+    credentials_url: str | None = None
+    """The platform's page on which a person gets the credentials."""
 
     takes_webhooks: Callable[[Any], bool] = lambda settings: False
 

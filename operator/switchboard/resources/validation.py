@@ -68,5 +68,14 @@ def manifest_faults(resource: type[Resource], error: ValidationError) -> list[Fi
     return field_faults(error, resource, never_suggest={*_SERVER_METADATA, "status"})
 
 
+def faults_in(resource: type[Resource], manifest: dict[str, Any]) -> list[FieldFault]:
+    """Returns each wrong field of the manifest, with the cause."""
+    try:
+        validate(resource, manifest)
+    except ValidationError as error:
+        return manifest_faults(resource, error)
+    return []
+
+
 def _without(fields: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in names}

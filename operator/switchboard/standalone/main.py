@@ -12,11 +12,13 @@ from pydantic import SecretStr
 
 from switchboard.dispatcher.dispatcher import Dispatcher
 from switchboard.dispatcher.settings import DispatcherSettings
+from switchboard.domain.setup.requests import ChannelSetup
 from switchboard.resources.resource import Resource
 from switchboard.server.adapter_socket import link_app
 from switchboard.standalone.adapter import Host
 from switchboard.standalone.added_manifests import AddedChannels, RunSources
 from switchboard.standalone.api_tokens import issue_tokens
+from switchboard.standalone.creation_times import keep_creation_times
 from switchboard.standalone.files.cluster import FileCluster
 from switchboard.standalone.files.edits import Edits, RefusedEdit
 from switchboard.standalone.files.manifests import TEST_COPY_OF
@@ -48,6 +50,7 @@ async def run(
     folder: Path,
     ports: Ports,
     settings: DispatcherSettings,
+    setup: ChannelSetup,
     stop: asyncio.Event,
 ) -> None:
     """Runs until `stop` is set. With no `database_url`, it starts a PostgreSQL in the folder."""
@@ -60,6 +63,7 @@ async def run(
     cluster.apply(edits.manifests)
     async with AsyncExitStack() as stack:
         state = stack.enter_context(holding_state(folder))
+        keep_creation_times(folder, cluster.catalog.channels)
         url = settings.database_url.get_secret_value()
         url = url or await stack.enter_async_context(private_postgres(state.postgres))
         dispatcher = Dispatcher(cluster, _local(settings, url, folder))
@@ -77,7 +81,7 @@ async def run(
         supervisor = ProcessSupervisor(host)
         stack.push_async_callback(supervisor.close)
         access = issue_tokens(state.tokens, dispatcher.catalog.agents)
-        served = serving_ports(dispatcher, ports, access, supervisor.locate_webhook)
+        served = serving_ports(dispatcher, ports, access, supervisor.locate_webhook, setup)
         run_info = RunInfo(
             api_url=await stack.enter_async_context(served),
             files=tuple(each.resolve() for each in files),

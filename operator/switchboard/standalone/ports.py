@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from switchboard.dispatcher.dispatcher import Dispatcher
+from switchboard.domain.setup.requests import ChannelSetup
 from switchboard.kube.access import ApiAccess
 from switchboard.server.api.app import api_app
+from switchboard.server.console.routes import CHANNEL_SETUP
 from switchboard.server.pages.app import pages_app
 from switchboard.standalone.run_info import LOOPBACK_HOST
 from switchboard.standalone.state import CannotRun
@@ -28,7 +30,7 @@ class Ports:
 
 @asynccontextmanager
 async def serving_ports(
-    dispatcher: Dispatcher, ports: Ports, access: ApiAccess, locate: Locate
+    dispatcher: Dispatcher, ports: Ports, access: ApiAccess, locate: Locate, setup: ChannelSetup
 ) -> AsyncIterator[str]:
     """Listens on the ports until the block ends, and yields the API's URL."""
     async with AsyncExitStack() as stack:
@@ -37,6 +39,7 @@ async def serving_ports(
             public.middlewares.insert(0, webhook_proxy(locate))
             await _listen(stack, public, ports.pages_host, ports.pages, "--port")
         api = api_app(dispatcher, access)
+        api[CHANNEL_SETUP] = setup
         port = await _listen(stack, api, LOOPBACK_HOST, ports.api or 0, "--api-port")
         yield f"http://{LOOPBACK_HOST}:{port}"
 

@@ -39,6 +39,11 @@ DECLARATION = Declaration(
         ordered_ids=True,
     ),
     secret_keys=("token",),
+    credential_sources={
+        "token": "In Discord's Developer Portal, open your application's Bot page and press Reset"
+        " Token.",
+    },
+    credentials_url="https://discord.com/developers/applications",
     sdk="discord",
     platform="discord",
     address_pattern="discord:[1-9][0-9]*",

@@ -31,6 +31,13 @@ DECLARATION = Declaration(
         ordered_ids=True,
     ),
     secret_keys=("botToken", "appToken"),
+    credential_sources={
+        "botToken": "Install your Slack app under OAuth & Permissions, and copy the Bot User OAuth"
+        " Token, which begins with xoxb-.",
+        "appToken": "Under your Slack app's Basic Information, generate an app-level token with the"
+        " scope connections:write. It begins with xapp-.",
+    },
+    credentials_url="https://api.slack.com/apps",
     sdk="slack_sdk",
     platform="slack",
     address_pattern="slack:[UW][A-Z0-9]+",

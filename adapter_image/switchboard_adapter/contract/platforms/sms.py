@@ -31,6 +31,11 @@ DECLARATION = Declaration(
     settings=SmsSettings,
     abilities=Abilities(long_replies=False, uploads=False, forgeable_senders=True),
     secret_keys=("accountSid", "authToken"),
+    credential_sources={
+        "accountSid": "The Twilio console shows the Account SID, which begins with AC.",
+        "authToken": "The Twilio console shows the primary auth token. An API key does not work.",
+    },
+    credentials_url="https://console.twilio.com/",
     sdk="twilio",
     sdk_extras=("charset_normalizer",),  # For `requests`, which is loaded and never called.
     takes_webhooks=lambda settings: True,

@@ -46,6 +46,12 @@ DECLARATION = Declaration(
         buttons=True, edits=True, typing=True, groups=True, quotes=True, uploads=False
     ),
     secret_keys=("clientId", "clientSecret"),
+    credential_sources={
+        "clientId": "In the Azure portal, the bot's Configuration page shows it as the app id.",
+        "clientSecret": "On the bot's Configuration page, follow Manage Password and create a"
+        " secret. Copy its Value, and not its ID.",
+    },
+    credentials_url="https://portal.azure.com/",
     sdk="microsoft_teams",
     takes_webhooks=lambda settings: True,
     platform="teams",

@@ -32,6 +32,10 @@ DECLARATION = Declaration(
         ordered_ids=True,
     ),
     secret_keys=("token",),
+    credential_sources={
+        "token": "Send /newbot to @BotFather in Telegram, which answers with the token.",
+    },
+    credentials_url="https://t.me/BotFather",
     sdk="telegram",
     sdk_extras=("cryptography", "click"),  # For Telegram Passport, and for httpx's command line.
     takes_webhooks=lambda settings: settings.transport == "Webhook",

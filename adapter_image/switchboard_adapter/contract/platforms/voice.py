@@ -44,6 +44,11 @@ DECLARATION = Declaration(
     title="the phone",
     abilities=Abilities(calls=True, keypad=True, files=False),
     secret_keys=("accountSid", "authToken"),
+    credential_sources={
+        "accountSid": "The Twilio console shows the Account SID, which begins with AC.",
+        "authToken": "The Twilio console shows the primary auth token. An API key does not work.",
+    },
+    credentials_url="https://console.twilio.com/",
     optional_keys=(PIN,),
     sdk="twilio",
     sdk_extras=("charset_normalizer",),  # For `requests`, which is loaded and never called.

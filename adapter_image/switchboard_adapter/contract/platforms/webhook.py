@@ -23,6 +23,9 @@ DECLARATION = Declaration(
     # It sends files, but has nowhere to keep a caller's until the message is admitted.
     abilities=Abilities(groups=True, quotes=True, files=False, machines=True),
     secret_keys=("token",),
+    credential_sources={
+        "token": "Choose a random token of at least 16 characters, and give it to the callers.",
+    },
     takes_webhooks=lambda settings: True,
     platform="webhook",
     address_pattern=f"webhook: ?({NAME}|{PHONE_NUMBER})",

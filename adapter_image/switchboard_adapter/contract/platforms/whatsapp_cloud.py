@@ -39,6 +39,13 @@ DECLARATION = Declaration(
     title="WhatsApp",
     abilities=Abilities(buttons=True, max_buttons=10, typing=True, quotes=True),
     secret_keys=("accessToken", "appSecret", "verifyToken"),
+    credential_sources={
+        "accessToken": "In Meta's business settings, make a token for a system user, with"
+        " whatsapp_business_messaging and whatsapp_business_management.",
+        "appSecret": "Meta for Developers shows the App secret in your app's basic settings.",
+        "verifyToken": "Choose a random value, and give it to Meta with the webhook's URL.",
+    },
+    credentials_url="https://developers.facebook.com/apps/",
     takes_webhooks=lambda settings: True,
     platform="whatsapp",
     address_pattern=ADDRESS_PATTERN,

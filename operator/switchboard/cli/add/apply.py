@@ -1,15 +1,15 @@
 """Carries out a plan, and follows a new Channel to Connected."""
 
 from switchboard.cli import follow, output
-from switchboard.cli.add import settings, targets
+from switchboard.cli.add import targets
 from switchboard.cli.add.agent import plan as agent_plan
 from switchboard.cli.add.agent.request import AgentRequest
 from switchboard.cli.add.plan import plan
 from switchboard.cli.add.request import AddRequest
 from switchboard.cli.add.targets import Write
 from switchboard.cli.client.api import ApiClient
-from switchboard.cli.client.endpoints import ClusterEndpoint
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
+from switchboard.domain.setup import specs
 
 _RESTART_SECONDS = 300
 _APPEARANCE_SECONDS = 60
@@ -18,7 +18,7 @@ _APPEARANCE_SECONDS = 60
 def create_agent(request: AgentRequest, api: ApiClient, *, wait: bool) -> None:
     """Writes an Agent and its Secret. With `wait`, it returns once a new Agent can be used."""
     _check_api_access(api, must_follow=wait or request.test)
-    destination = _destination(api)
+    destination = targets.destination_of(api)
     writes = agent_plan.plan(request, destination, api)
     for each in writes:
         _write(destination, each)
@@ -43,7 +43,7 @@ def create_channel(
 ) -> None:
     """Writes the Channel and what it needs. With `wait`, it follows the Channel to Connected."""
     _check_api_access(api, must_follow=wait)
-    destination = _destination(api)
+    destination = targets.destination_of(api)
     *others, channel = plan(request, new_agent, destination, api)
     for each in others:
         _write(destination, each)
@@ -67,12 +67,6 @@ def _check_api_access(api: ApiClient, *, must_follow: bool) -> None:
             raise
 
 
-def _destination(api: ApiClient) -> targets.ManifestTarget:
-    if isinstance(api.endpoint, ClusterEndpoint):
-        return targets.InCluster(api.endpoint.kubectl, api.namespace)
-    return targets.InRun(api.endpoint.state, api.namespace)
-
-
 def _write(destination: targets.ManifestTarget, write: Write) -> None:
     destination.write(write.manifest, exists=write.exists)
     output.say(f"{write} {'configured' if write.exists else 'created'}")
@@ -86,7 +80,7 @@ def _restart(
     Only a new pod is sure to have the new Secret.
     """
     stopped, started = (
-        settings.merged(channel.manifest, {"spec": {"enabled": each}}) for each in (False, True)
+        specs.merged(channel.manifest, {"spec": {"enabled": each}}) for each in (False, True)
     )
     try:
         destination.write(stopped, exists=True)

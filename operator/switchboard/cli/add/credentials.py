@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from switchboard.cli import output
@@ -15,6 +15,7 @@ from switchboard_adapter.contract.credentials import (
     OptionalKey,
     clean_credential,
 )
+from switchboard_adapter.contract.declaration import Declaration
 
 _KEY = re.compile(r"(?!\.\.)(?!\.$)[-._a-zA-Z0-9]{1,253}")
 
@@ -36,7 +37,8 @@ def gather(request: AddRequest, secret: str, *, any_keys: bool) -> dict[str, str
     lacking = [key for key in needed if key not in values]
     if not sys.stdin.isatty():
         return values | _piped(lacking, secret)
-    values |= {key: _typed(key, secret) for key in lacking}
+    sources = request.provider.credential_sources
+    values |= {key: _typed(key, secret, sources.get(key)) for key in lacking}
     for name, offered in optional.items():
         if name not in values and (value := _typed_optional(offered, secret)):
             values[name] = value
@@ -47,6 +49,29 @@ def gather(request: AddRequest, secret: str, *, any_keys: bool) -> dict[str, str
             else:
                 output.note("A key is letters, digits, dots, - and _")
     return values
+
+
+def from_form(
+    provider: Declaration, secret: str, typed: Mapping[str, str], *, keeps_others: bool = False
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns the Secret's values from the console's form, and the cause for each wrong field.
+
+    With `keeps_others`, an empty field leaves its key as it is.
+    """
+    optional = {key.name: key for key in provider.optional_keys}
+    filled = [key for key in provider.mounted_keys if typed.get(key, "").strip()]
+    needed = () if keeps_others and filled else provider.secret_keys
+    values, faults = {}, {}
+    for key in dict.fromkeys([*needed, *filled]):
+        raw = typed.get(key, "").encode()
+        try:
+            if key in optional:
+                values[key] = _clean_optional(raw, secret, optional[key])
+            else:
+                values[key] = clean(raw, secret, key)
+        except CommandFailed as failure:
+            faults[f"credentials.{key}"] = str(failure) if key in filled else "is required"
+    return values, faults
 
 
 def files(request: AddRequest, *, any_keys: bool) -> dict[str, Path]:
@@ -87,7 +112,9 @@ def _piped(keys: Sequence[str], secret: str) -> dict[str, str]:
     return {key: clean(line, secret, key) for key, line in zip(keys, lines, strict=True)}
 
 
-def _typed(key: str, secret: str) -> str:
+def _typed(key: str, secret: str, source: str | None = None) -> str:
+    if source:
+        output.note(source)
     while True:
         try:
             return clean(ask(f"{key} (not shown)", hidden=True).encode(), secret, key)

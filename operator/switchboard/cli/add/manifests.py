@@ -3,16 +3,22 @@
 import base64
 from collections.abc import Mapping
 
-from pydantic import ValidationError
-
 from switchboard.cli.add.request import usage_error
 from switchboard.cli.output import Json
 from switchboard.resources.channel import Channel
-from switchboard.resources.resource import API_VERSION, Resource
-from switchboard.resources.validation import manifest_faults, validate
-from switchboard_adapter.contract.validation import FieldFault
+from switchboard.resources.resource import API_VERSION, GROUP, Resource
+from switchboard.resources.validation import faults_in
 
 ECHO = "echo"
+
+ADDED_FOR = f"{GROUP}/added-for"
+"""The label that `add` puts on an Agent and on its Secret. It changes no other Agent or Secret."""
+
+ADDED_FOR_CHANNEL = f"{GROUP}/added-for-channel"
+"""The label on a Secret that `add` has created for a Channel. Only such a Secret is cleaned up."""
+
+ADDED_AT = f"{GROUP}/added"
+"""The annotation on everything that `add` writes for a run."""
 
 
 def channel(name: str, spec: Json) -> Json:
@@ -40,18 +46,9 @@ def labelled(manifest: Json, label: str, value: str) -> Json:
     return manifest | {"metadata": manifest["metadata"] | {"labels": {label: value}}}
 
 
-def faults(resource: type[Resource], manifest: Json) -> list[FieldFault]:
-    """Returns each wrong field of the manifest, with the cause."""
-    try:
-        validate(resource, manifest)
-    except ValidationError as error:
-        return manifest_faults(resource, error)
-    return []
-
-
 def check(resource: type[Resource], manifest: Json) -> None:
     """Fails the command with a line for each wrong field, if the manifest has any."""
-    if found := faults(resource, manifest):
+    if found := faults_in(resource, manifest):
         raise usage_error("\n".join(f"{field}: {cause}" for field, cause in found))
 
 

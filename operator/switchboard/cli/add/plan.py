@@ -1,6 +1,7 @@
 """Collects and checks everything that `add` will write, before anything is written."""
 
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from switchboard.cli import output
@@ -13,6 +14,7 @@ from switchboard.cli.add.request import AddRequest, usage_error
 from switchboard.cli.add.targets import ManifestTarget, Write
 from switchboard.cli.client.api import ApiClient
 from switchboard.cli.output import Json
+from switchboard.domain.setup import specs
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,9 @@ class _AgentChoice:
 def spec_for(request: AddRequest, agent: str, old: Json) -> Json:
     """Returns the Channel's spec. It names a Secret whenever the provider can have a Secret."""
     given = settings.parse(request.provider, request.settings)
-    kept = {key: value for key, value in old.items() if key != "enabled"}
-    spec = {"provider": request.provider.name, "agentRef": {}, "secretRef": {"name": request.name}}
-    spec = settings.merged(spec | kept, given) | {"agentRef": {"name": agent}}
-    if request.secret:
-        spec["secretRef"] = {"name": request.secret}
+    spec = specs.channel_spec(
+        request.provider, request.name, agent=agent, secret=request.secret, given=given, old=old
+    )
     spec = questions.with_required_settings(request, spec)
     any_keys = manifests.checked(request.name, spec).mounts_whole_secret
     credentials.files(request, any_keys=any_keys)
@@ -46,6 +46,14 @@ def spec_for(request: AddRequest, agent: str, old: Json) -> Json:
 
 def without_secret(spec: Json) -> Json:
     return {key: value for key, value in spec.items() if key != "secretRef"}
+
+
+def channel_secret(name: str, values: Mapping[str, str], *, exists: bool) -> Write:
+    """Returns the write of a Channel's Secret. One that someone else made is not marked as ours."""
+    secret = manifests.secret(name, values)
+    if exists:
+        return Write(secret, exists=True)
+    return Write(manifests.labelled(secret, manifests.ADDED_FOR_CHANNEL, "true"))
 
 
 def plan(
@@ -126,4 +134,4 @@ def _secret(request: AddRequest, destination: ManifestTarget, spec: Json) -> Wri
         questions.allow_overwriting(request.overwrite, fact, "Put new credentials in it?")
     any_keys = manifests.checked(request.name, spec).mounts_whole_secret
     values = credentials.gather(request, name, any_keys=any_keys)
-    return Write(manifests.secret(name, values), exists) if values else None
+    return channel_secret(name, values, exists=exists) if values else None

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 import typer
 
 from switchboard.cli import output
-from switchboard.cli.add import manifests, settings
+from switchboard.cli.add import manifests
 from switchboard.cli.add.request import AddRequest, usage_error
 from switchboard.cli.errors import CommandFailed, ExitCode
 from switchboard.cli.output import Json
+from switchboard.domain.setup import specs
 from switchboard.resources.channel import Channel
+from switchboard.resources.validation import faults_in
 from switchboard_adapter.contract.validation import suggest
 
 
 def with_required_settings(request: AddRequest, spec: Json) -> Json:
     """Returns the spec with every required setting, and asks for those that are missing."""
-    wanted = settings.missing(request.provider, spec)
+    wanted = specs.missing(request.provider, spec)
     if wanted and not sys.stdin.isatty():
         raise usage_error(
             "\n".join(f"add --set {key}=VALUE: {about}" for key, about in wanted.items())
@@ -30,8 +32,8 @@ def with_required_settings(request: AddRequest, spec: Json) -> Json:
 def _with_setting(request: AddRequest, spec: Json, key: str) -> Json:
     path = (request.provider.block, key)
     while True:
-        tried = settings.merged(spec, settings.setting(Channel, path, _unquoted(ask(key))))
-        faults = manifests.faults(Channel, manifests.channel(request.name, tried))
+        tried = specs.merged(spec, specs.setting(Channel, path, specs.unquoted(ask(key))))
+        faults = faults_in(Channel, manifests.channel(request.name, tried))
         cause = dict(faults).get(".".join(("spec", *path)))
         if cause is None:
             return tried
@@ -69,9 +71,3 @@ def ask(label: str, *, hidden: bool = False, optional: bool = False) -> str:
     default = "" if optional else None
     answer = typer.prompt(label, default, hide_input=hidden, show_default=False, err=True)
     return str(answer).strip()
-
-
-def _unquoted(answer: str) -> str:
-    """Removes quotes, since a setting's description is written for YAML and may ask for them."""
-    is_quoted = len(answer) > 1 and answer[0] == answer[-1] and answer[0] in "\"'"
-    return answer[1:-1] if is_quoted else answer

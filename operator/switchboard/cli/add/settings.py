@@ -1,13 +1,11 @@
-"""Turns what people type for a setting into a part of a Channel's or an Agent's spec."""
+"""Turns the options `--set` into a part of a Channel's or an Agent's spec."""
 
-import json
 from collections.abc import Callable, Sequence
-from functools import cache, partial
-from typing import Any
+from functools import partial
 
 from switchboard.cli.add.request import usage_error
 from switchboard.cli.output import Json
-from switchboard.resources import crd
+from switchboard.domain.setup.specs import merged, setting, spec_schema
 from switchboard.resources.agent import PROTOCOLS, Agent
 from switchboard.resources.channel import Channel
 from switchboard.resources.resource import Resource
@@ -56,47 +54,8 @@ def _parse(
     return spec
 
 
-def setting(resource: type[Resource], path: Sequence[str], text: str) -> Json:
-    """Returns a part of a spec that has only the field at `path`."""
-    schema = _spec_schema(resource)
-    for step in path:
-        schema = schema.get("properties", {}).get(step) or schema.get("additionalProperties", {})
-    value = _typed(schema, text.strip())
-    for step in reversed(path[1:]):
-        value = {step: value}
-    return {path[0]: value}
-
-
-def missing(provider: Declaration, spec: Json) -> dict[str, str]:
-    """Returns the required settings that have no value yet, each with its description."""
-    schema, given = (
-        _spec_schema(Channel)["properties"][provider.block],
-        spec.get(provider.block, {}),
-    )
-    return {
-        key: schema["properties"][key]["description"]
-        for key in schema.get("required", ())
-        if isinstance(given, dict) and key not in given
-    }
-
-
-def merged(base: Json, over: Json) -> Json:
-    """Merges two mappings at every depth. Where both have a value, `over` wins."""
-    both = {
-        key: merged(base[key], value)
-        for key, value in over.items()
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-    }
-    return base | over | both
-
-
-@cache
-def _spec_schema(resource: type[Resource]) -> Json:
-    return dict(crd.schema(resource)["properties"]["spec"])
-
-
 def _agent_path(protocol: str, path: list[str]) -> list[str]:
-    fields = _spec_schema(Agent)["properties"]
+    fields = spec_schema(Agent)["properties"]
     own = fields[protocol]["properties"]
     shared = [name for name in fields if name not in PROTOCOLS]
     if path[0] in shared:
@@ -116,7 +75,7 @@ def _agent_path(protocol: str, path: list[str]) -> list[str]:
 
 
 def _channel_path(provider: Declaration, path: list[str]) -> list[str]:
-    fields = _spec_schema(Channel)["properties"]
+    fields = spec_schema(Channel)["properties"]
     own = fields[provider.block].get("properties", {})
     if path[0].lower() in map(str.lower, provider.mounted_keys):
         raise usage_error(
@@ -132,20 +91,3 @@ def _channel_path(provider: Declaration, path: list[str]) -> list[str]:
     blocks = {each.block for each in DECLARATIONS.values()}
     known = [*own, *(name for name in fields if name not in {*blocks, *_HAS_OWN_OPTION})]
     raise usage_error(f"--set names no setting of {provider.name}; {suggest(path[0], known)}")
-
-
-def _typed(schema: Json, text: str) -> Any:
-    """Converts text to the field's type. Text that does not fit is left for validation."""
-    match schema:
-        case {"enum": choices}:
-            return next((each for each in choices if each.lower() == text.lower()), text)
-        case {"type": "string"}:
-            return text
-        case {"type": "array", "items": {"type": "string"}} if not text.startswith("["):
-            return [item.strip() for item in text.split(",") if item.strip()]
-        case {"type": "boolean"}:
-            return {"true": True, "false": False}.get(text.lower(), text)
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text

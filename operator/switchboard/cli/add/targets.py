@@ -2,12 +2,15 @@
 
 import base64
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
 from switchboard.cli.add import manifests
+from switchboard.cli.client.api import ApiClient
+from switchboard.cli.client.endpoints import ClusterEndpoint
 from switchboard.cli.client.kubectl import Forbidden, Kubectl
 from switchboard.cli.errors import CommandFailed
 from switchboard.cli.output import Json
@@ -15,6 +18,7 @@ from switchboard.resources.resource import GROUP, Key
 from switchboard.resources.validation import InvalidManifests
 from switchboard.standalone.added_manifests import RunSources, added_file, write_added
 from switchboard.standalone.files.manifests import TEST_COPY_OF, Manifest, load
+from switchboard.standalone.files.secret import Secret
 from switchboard.standalone.run_info import find_run
 
 _CREATE = ("create",)
@@ -24,6 +28,20 @@ _UPDATE = ("apply", "--server-side", "--force-conflicts")
 _REPLACE = ("replace",)
 
 _RESOURCES = {"Agent": f"agents.{GROUP}", "Channel": f"channels.{GROUP}", "Secret": "secrets"}
+
+_SECRET_USERS = (
+    *(_RESOURCES["Agent"], _RESOURCES["Channel"], "pods", "serviceaccounts"),
+    *("deployments.apps", "statefulsets.apps", "daemonsets.apps", "cronjobs.batch", "jobs.batch"),
+    "ingresses.networking.k8s.io",
+)
+
+
+class DefinedInFile(CommandFailed):
+    """A resource is in one of the files that a run was given, which `add` never changes."""
+
+    def __init__(self, fact: str, cure: str) -> None:
+        super().__init__(f"{fact}; {cure}")
+        self.fact = fact
 
 
 @dataclass(frozen=True)
@@ -52,7 +70,16 @@ class ManifestTarget(Protocol):
     def read(self, kind: str, name: str) -> Json | None:
         """Returns a resource's name, labels, annotations and spec, but never a Secret's data."""
 
+    def channel_spec(self, name: str) -> Json | None:
+        """Returns the spec of a Channel, even of one that `add` may not change."""
+
     def has_secret(self, name: str) -> bool: ...
+
+    def possible_secret_users(self) -> list[Json]:
+        """Returns the manifests of everything in the namespace that can name a Secret."""
+
+    def patch_secret(self, name: str, values: Mapping[str, str], *, dry_run: bool = False) -> None:
+        """Changes these keys of a Secret that exists, and keeps its other keys."""
 
     def check(self, manifest: Json, *, exists: bool) -> None:
         """Fails if `write` would, and changes nothing."""
@@ -89,6 +116,18 @@ class InCluster:
             raise (Forbidden(f"{refusal}; {cure}") if kind == "Secret" else refusal) from None
         return _as_written(json.loads(found)) if found.strip() else None
 
+    def channel_spec(self, name: str) -> Json | None:
+        found = self.read("Channel", name)
+        return found["spec"] if found else None
+
+    def possible_secret_users(self) -> list[Json]:
+        return list(json.loads(self._run("get", ",".join(_SECRET_USERS), "--output=json"))["items"])
+
+    def patch_secret(self, name: str, values: Mapping[str, str], *, dry_run: bool = False) -> None:
+        patch = {"data": manifests.secret(name, values)["data"]}
+        how = ("--type=merge", "--patch-file=/dev/stdin", *["--dry-run=server"] * dry_run)
+        self._pipe(patch, "patch", _RESOURCES["Secret"], name, *how)
+
     def has_secret(self, name: str) -> bool:
         """Finds out with a dry run of `create`, which needs no right to read Secrets."""
         try:
@@ -119,10 +158,12 @@ class InCluster:
         return [_as_written(each) for each in json.loads(listed)["items"]]
 
     def _send(self, manifest: Json, *how: str) -> None:
+        self._pipe(manifest, *how, "-f", "-")
+
+    def _pipe(self, manifest: Json, *arguments: str) -> None:
+        """Gives kubectl the manifest on standard input, where no other program can see it."""
         try:
-            self._run(
-                *how, "--field-manager=switchboard-add", "-f", "-", stdin=json.dumps(manifest)
-            )
+            self._run(*arguments, "--field-manager=switchboard-add", stdin=json.dumps(manifest))
         except CommandFailed as failure:
             raise CommandFailed(_without_credentials(str(failure), manifest)) from None
 
@@ -181,8 +222,32 @@ class InRun:
         found = self._own(kind, name)
         return _written_in(found) if found else None
 
+    def channel_spec(self, name: str) -> Json | None:
+        found = self._manifests.get(("Channel", self._key(name)))
+        return _written_in(found)["spec"] if found else None
+
     def has_secret(self, name: str) -> bool:
         return self._own("Secret", name) is not None
+
+    def possible_secret_users(self) -> list[Json]:
+        return [
+            {"kind": kind, **_written_in(each)}
+            for (kind, key), each in self._manifests.items()
+            if key.namespace == self.namespace
+        ]
+
+    def patch_secret(self, name: str, values: Mapping[str, str], *, dry_run: bool = False) -> None:
+        found = self._own("Secret", name)
+        if not (found and isinstance(old := found.resource, Secret)):
+            raise CommandFailed(f"the Secret {name} is gone; try again")
+        patched = manifests.secret(name, values)
+        patched["metadata"]["labels"] = old.metadata.labels
+        patched["data"] = old.data | patched["data"]
+        patched["stringData"] = {
+            key: it for key, it in old.string_data.items() if key not in values
+        }
+        if not dry_run:
+            self.write(patched, exists=True)
 
     def check(self, manifest: Json, *, exists: bool) -> None:
         name = manifest["metadata"]["name"]
@@ -197,7 +262,7 @@ class InRun:
             raise CommandFailed(f"another command has just written {file}; repeat this command")
         written = manifests.in_namespace(manifest, self.namespace)
         # To a run, a manifest that has not changed does not undo a `delete`.
-        written["metadata"]["annotations"] = {f"{GROUP}/added": datetime.now(UTC).isoformat()}
+        written["metadata"]["annotations"] = {manifests.ADDED_AT: datetime.now(UTC).isoformat()}
         try:
             write_added(file, written)
         except OSError as error:
@@ -226,11 +291,18 @@ class InRun:
         if found and found.file != added_file(self._state, kind, self._key(name)):
             other = "use it with --secret" if kind == "Secret" else "edit it there"
             title = f"an Agent {name}" if kind == "Agent" else f"a {kind} {name}"
-            raise CommandFailed(f"{found.file} has {title}; {other}, or choose another name")
+            raise DefinedInFile(f"{found.file} has {title}", f"{other}, or choose another name")
         return found
 
     def _key(self, name: str) -> Key:
         return Key(self.namespace, name)
+
+
+def destination_of(api: ApiClient) -> ManifestTarget:
+    """Returns the client's namespace, in its cluster or its run."""
+    if isinstance(api.endpoint, ClusterEndpoint):
+        return InCluster(api.endpoint.kubectl, api.namespace)
+    return InRun(api.endpoint.state, api.namespace)
 
 
 def _written_in(manifest: Manifest) -> Json:

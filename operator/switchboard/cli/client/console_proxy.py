@@ -2,12 +2,16 @@
 
 A browser cannot renew a login. So it gets a session token that only this process accepts, and the
 proxy puts the current login in its place. The session ends with the process, however that ends.
+
+The proxy also has the person's kubeconfig, which the dispatcher never sees. So it answers the
+page's requests to add a Channel or to change a Secret itself.
 """
 
 import json
+import re
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPResponse
@@ -23,6 +27,11 @@ _TOKEN_PREFIX = "console."
 _SESSION_PATH = "/console/session"
 """The page's `core/session.js` knows both of these."""
 
+_SETUP_PATH = re.compile(r"/console/namespaces/([a-z0-9][-a-z0-9]{0,62})/setup")
+
+SetupHandler = Callable[[str, bytes], str]
+"""Takes a namespace and a `SetupRequest`, and returns a `SetupResult`, both as JSON."""
+
 _HOP_BY_HOP = ("connection", "keep-alive", "transfer-encoding", "upgrade", "expect")
 _MAX_BODY_BYTES = 16 * 2**20
 _CHUNK_BYTES = 2**16
@@ -37,8 +46,9 @@ class ConsoleProxy(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, cluster: ClusterEndpoint) -> None:
+    def __init__(self, cluster: ClusterEndpoint, setup: SetupHandler | None) -> None:
         self.cluster = cluster
+        self.setup = setup
         # The port-forward keeps its port, and only the main thread may start it again.
         self.upstream_port = cluster.port()
         self.token = _TOKEN_PREFIX + secrets.token_urlsafe(32)
@@ -61,9 +71,9 @@ class ConsoleProxy(ThreadingTCPServer):
 
 
 @contextmanager
-def console_proxy(cluster: ClusterEndpoint) -> Iterator[ConsoleProxy]:
+def console_proxy(cluster: ClusterEndpoint, setup: SetupHandler | None) -> Iterator[ConsoleProxy]:
     """Serves the proxy in a thread until the block ends."""
-    with ConsoleProxy(cluster) as proxy:
+    with ConsoleProxy(cluster, setup) as proxy:
         Thread(target=proxy.serve_forever, args=(0.1,), daemon=True).start()
         try:
             yield proxy
@@ -90,23 +100,48 @@ class _Handler(BaseHTTPRequestHandler):
         elif int(length) > _MAX_BODY_BYTES:
             self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "the body is too large; send less")
         else:
-            self._forward(self.rfile.read(int(length)), in_session)
+            self._answer(self.rfile.read(int(length)), in_session)
 
     do_GET = do_HEAD = do_POST = do_PATCH = do_DELETE = _serve  # noqa: N815
 
     def log_message(self, format: str, *args: object) -> None:
         """Logs nothing, because a path can hold a person's address."""
 
+    def _answer(self, body: bytes, in_session: bool) -> None:
+        asked = _SETUP_PATH.fullmatch(self.path) if self.command == "POST" else None
+        if not (asked and self.server.setup):
+            self._forward(body, in_session)
+        elif in_session:
+            self._set_up(self.server.setup, asked[1], body)
+        else:
+            self._refuse(HTTPStatus.UNAUTHORIZED, "this session has ended; open the console again")
+
+    def _set_up(self, setup: SetupHandler, namespace: str, body: bytes) -> None:
+        """Lets the dispatcher check the login, the origin and the namespace, without the body."""
+        self.command, self.path = "GET", f"/console/namespaces/{namespace}/providers"
+        del self.headers["Content-Length"]
+        if (response := self._exchange(b"", in_session=True)) is None:
+            return
+        with closing(response):
+            if response.status != HTTPStatus.OK:
+                self._relay(response, in_session=True)
+                return
+        self._reply(HTTPStatus.OK, "application/json", setup(namespace, body))
+
     def _forward(self, body: bytes, in_session: bool) -> None:
+        if response := self._exchange(body, in_session):
+            with closing(response):
+                self._relay(response, in_session)
+
+    def _exchange(self, body: bytes, in_session: bool) -> HTTPResponse | None:
+        """Returns the dispatcher's response. If there is none, it tells the page why."""
         try:
-            response = self._send_signed_in(body) if in_session else self._send(body, None)
+            return self._send_signed_in(body) if in_session else self._send(body, None)
         except CommandFailed as error:
             self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"the login cannot be renewed: {error}")
         except CONNECTION_ERRORS:
             self._refuse(HTTPStatus.BAD_GATEWAY, "the dispatcher is not answering")
-        else:
-            with closing(response):
-                self._relay(response, in_session)
+        return None
 
     def _send_signed_in(self, body: bytes) -> HTTPResponse:
         """Sends the request with the current login, and again with a new login if that is refused.
@@ -147,7 +182,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(chunk)
 
     def _refuse(self, status: HTTPStatus, detail: str) -> None:
+        problem = json.dumps({"status": status, "detail": detail})
+        self._reply(status, "application/problem+json", problem)
+
+    def _reply(self, status: HTTPStatus, media_type: str, text: str) -> None:
         self.send_response(status)
-        self.send_header("Content-Type", "application/problem+json")
+        self.send_header("Content-Type", media_type)
         self.end_headers()
-        self.wfile.write(json.dumps({"status": status, "detail": detail}).encode())
+        self.wfile.write(text.encode())

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from queue import Empty, Queue
 from tempfile import TemporaryDirectory
@@ -16,8 +17,9 @@ import typer
 
 from switchboard.cli import output
 from switchboard.cli.client.api import ApiClient, connect
-from switchboard.cli.client.console_proxy import console_proxy
+from switchboard.cli.client.console_proxy import SetupHandler, console_proxy
 from switchboard.cli.client.endpoints import RunEndpoint
+from switchboard.cli.client.kubectl import Kubectl
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import CommandFailed, RequestRefused
 from switchboard.cli.options import targeted
@@ -46,12 +48,21 @@ def console(
             _show(api, api.endpoint.port(), api.endpoint.token(), api.endpoint.state, browser)
             return
         api.endpoint.keep_logins_in_memory()
-        with console_proxy(api.endpoint) as proxy, TemporaryDirectory() as folder:
+        # With --token the console is someone else's, so it must not get the kubeconfig's rights.
+        setup = None if target.token else _setup_with(api.endpoint.kubectl)
+        with console_proxy(api.endpoint, setup) as proxy, TemporaryDirectory() as folder:
             _show(api, proxy.port, proxy.token, Path(folder), browser)
             output.note("The console works until you press Ctrl-C or sign out.")
             _keep_forwarding(api, proxy.ended)
             output.note("Signed out.")
             time.sleep(_LINGER_SECONDS)
+
+
+def _setup_with(kubectl: Kubectl) -> SetupHandler:
+    from switchboard.cli.add.console_setup import ConsoleSetup
+    from switchboard.cli.add.targets import InCluster
+
+    return ConsoleSetup(partial(InCluster, kubectl)).answer
 
 
 def _show(api: ApiClient, port: int, token: str, folder: Path, browser: bool) -> None:

@@ -84,6 +84,8 @@ def run(
     """
     public_url = _public_url(public_url, host, port)
     with provided_by("all"):
+        from switchboard.cli.add.console_setup import ConsoleSetup
+        from switchboard.cli.add.targets import InRun
         from switchboard.cli.server_process import read_settings, run_until_signalled
         from switchboard.dispatcher.settings import DispatcherSettings
         from switchboard.resources.validation import InvalidManifests
@@ -104,9 +106,10 @@ def run(
         log_level=log_level,
     )
     ports = Ports(api=api_port, pages=port, pages_host=host)
+    setup = ConsoleSetup(partial(InRun, state))
     configure_logging(settings.log_level)
     with exit_on(InvalidManifests, CannotRun, UnusableDatabase, OSError):
-        run_until_signalled(partial(main.run, files or (), state, ports, settings))
+        run_until_signalled(partial(main.run, files or (), state, ports, settings, setup))
 
 
 def operator() -> None:

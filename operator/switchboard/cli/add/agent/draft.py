@@ -9,6 +9,7 @@ from switchboard.cli.add.agent.request import AgentRequest
 from switchboard.cli.add.agent.servers import Server
 from switchboard.cli.add.request import usage_error
 from switchboard.cli.output import Json
+from switchboard.domain.setup import specs
 from switchboard.resources.agent import PROTOCOLS, Agent
 
 _URL_FIELDS = {"model": "baseUrl", "a2a": "url"}
@@ -49,7 +50,7 @@ class AgentDraft:
         ] or [self]
 
     def _with_fields(self, fields: Json) -> "AgentDraft":
-        return replace(self, spec=settings.merged(self.spec, {self.server.protocol: fields}))
+        return replace(self, spec=specs.merged(self.spec, {self.server.protocol: fields}))
 
 
 def drafted(request: AgentRequest, server: Server, old: Json) -> AgentDraft:
@@ -74,7 +75,7 @@ def drafted(request: AgentRequest, server: Server, old: Json) -> AgentDraft:
         block["secretRef"] = {"name": request.key_secret}
     kept = {key: value for key, value in old.items() if key not in PROTOCOLS}
     given = settings.parse_for_agent(server.protocol, request.settings)
-    spec = settings.merged(kept | {server.protocol: block}, given)
+    spec = specs.merged(kept | {server.protocol: block}, given)
     manifests.check(Agent, manifests.agent(request.name, spec))
     return AgentDraft(name=request.name, server=server, spec=spec)
 

@@ -4,21 +4,19 @@ import secrets
 from dataclasses import replace
 
 from switchboard.cli import output
-from switchboard.cli.add import manifests, settings
+from switchboard.cli.add import manifests
 from switchboard.cli.add.agent import questions, smoke_test
 from switchboard.cli.add.agent.draft import AgentDraft, drafted, secret_of, server_of
 from switchboard.cli.add.agent.request import AgentRequest
 from switchboard.cli.add.agent.servers import Server
+from switchboard.cli.add.manifests import ADDED_FOR
 from switchboard.cli.add.questions import allow_overwriting
 from switchboard.cli.add.request import usage_error
 from switchboard.cli.add.targets import ManifestTarget, Write
 from switchboard.cli.client.api import ApiClient
 from switchboard.cli.output import Json
+from switchboard.domain.setup import specs
 from switchboard.resources.endpoint import TOKEN_KEY
-from switchboard.resources.resource import GROUP
-
-ADDED_FOR = f"{GROUP}/added-for"
-"""The label that `add` puts on an Agent and on its Secret. It changes no other Agent or Secret."""
 
 
 def plan(
@@ -65,7 +63,7 @@ def _old_agent(request: AgentRequest, destination: ManifestTarget) -> Json:
 def _agent(draft: AgentDraft, old: Json) -> Write:
     earlier = {"metadata": old.get("metadata", {})}
     labelled = manifests.labelled(draft.manifest, ADDED_FOR, draft.name)
-    return Write(settings.merged(labelled, earlier), exists=bool(old))
+    return Write(specs.merged(labelled, earlier), exists=bool(old))
 
 
 def _secret_name(request: AgentRequest, kept: str | None, previous: str | None) -> str:

@@ -1,0 +1,1 @@
+"""Describes how a Channel is set up, for both `switchboard add` and the console."""
