@@ -78,8 +78,8 @@ spec:
                 - message: provider cannot be changed; create another Channel
                   rule: self == oldSelf
               agentRef:
-                description: The Agent that answers the Channel's messages. Many Channels may share one
-                  Agent.
+                description: The Agent that answers the messages that match no route. Many Channels may
+                  share one Agent.
                 properties:
                   name:
                     description: The name of the resource, which must be in the same namespace.
@@ -89,6 +89,187 @@ spec:
                 required:
                 - name
                 type: object
+              routes:
+                description: Gives some chats or senders to other Agents. The first route that matches
+                  applies.
+                items:
+                  description: Gives some of a Channel's messages to another Agent, or to the same one
+                    with other tools.
+                  properties:
+                    name:
+                      description: The name of the route. Its conversations belong to this name, so a
+                        new name starts new conversations.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    match:
+                      description: The messages that take this route.
+                      properties:
+                        chats:
+                          items:
+                            maxLength: 256
+                            pattern: ^[!-~]+$
+                            type: string
+                          maxItems: 256
+                          minItems: 1
+                          type: array
+                          description: Matches the chats with these ids, as the platform gives them, and
+                            their threads.
+                        conversationTypes:
+                          items:
+                            enum:
+                            - Direct
+                            - Group
+                            type: string
+                          maxItems: 2
+                          minItems: 1
+                          type: array
+                          description: Matches direct chats, or groups.
+                        from:
+                          description: Matches these senders. This gives them no access, which only an
+                            AccessPolicy does.
+                          properties:
+                            contacts:
+                              items:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                type: string
+                              maxItems: 1000
+                              minItems: 1
+                              type: array
+                              description: Matches the Contacts with these names.
+                            addresses:
+                              items:
+                                maxLength: 256
+                                pattern: "^[\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000\
+                                  ]*[A-Za-z][-A-Za-z0-9]*[\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\
+                                  \u205F\u3000]*:[\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000\
+                                  ]*[^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000].*[\\\
+                                  s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000]*$"
+                                type: string
+                              maxItems: 1000
+                              minItems: 1
+                              type: array
+                              description: Matches the senders with these addresses, such as telegram:4242.
+                            contactSelector:
+                              description: Matches Contacts by their labels. An empty selector matches
+                                every Contact.
+                              properties:
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  type: object
+                                  description: The labels that a Contact must all have.
+                                matchExpressions:
+                                  items:
+                                    description: A requirement tests one label of a Contact.
+                                    properties:
+                                      key:
+                                        description: The key of the label.
+                                        maxLength: 317
+                                        type: string
+                                      operator:
+                                        description: How the label is tested. `In` and `NotIn` compare
+                                          its value with `values`.
+                                        enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                        type: string
+                                      values:
+                                        items:
+                                          type: string
+                                        maxItems: 256
+                                        minItems: 1
+                                        type: array
+                                        description: The values for `In` and `NotIn`. The other operators
+                                          take no values.
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: In and NotIn need values; Exists and DoesNotExist take
+                                        none
+                                      rule: (self.operator in ['In', 'NotIn']) == has(self.values)
+                                  maxItems: 32
+                                  type: array
+                                  description: The requirements that a Contact must all meet.
+                              type: object
+                            self:
+                              description: If true, matches the owner, which is any address that is paired
+                                with the Channel.
+                              type: boolean
+                            anyone:
+                              description: If true, matches every person. A bot is allowed only by a rule
+                                that names it.
+                              type: boolean
+                          type: object
+                          x-kubernetes-validations:
+                          - message: 'name someone: set contacts, addresses, contactSelector, self or
+                              anyone'
+                            rule: has(self.contacts) || has(self.addresses) || has(self.contactSelector)
+                              || (has(self.self) && self.self) || (has(self.anyone) && self.anyone)
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set chats, conversationTypes or from; spec.agentRef answers everything
+                          else
+                        rule: has(self.chats) || has(self.conversationTypes) || has(self.from)
+                    agentRef:
+                      description: The Agent that answers them.
+                      properties:
+                        name:
+                          description: The name of the resource, which must be in the same namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    space:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                      description: The space of the route's conversations. If unset, it is the Channel's.
+                    tools:
+                      description: Replaces the Channel's `tools` on this route.
+                      properties:
+                        allow:
+                          description: Glob patterns for the tools that the agent may use. The agent gets
+                            Switchboard's own tools, such as `await_signal` and `schedule`, only when
+                            the owner sent the message, unless they are listed here by their full names.
+                          items:
+                            maxLength: 128
+                            minLength: 1
+                            type: string
+                          maxItems: 256
+                          type: array
+                        deny:
+                          description: Glob patterns for the tools that the agent may not use, even if
+                            `allow` matches them.
+                          items:
+                            maxLength: 128
+                            minLength: 1
+                            type: string
+                          maxItems: 256
+                          type: array
+                      type: object
+                    groups:
+                      description: Replaces the Channel's `groups` on this route.
+                      enum:
+                      - Mention
+                      - Always
+                      - Ignore
+                      type: string
+                  required:
+                  - name
+                  - match
+                  - agentRef
+                  type: object
+                maxItems: 64
+                type: array
+                default: []
               secretRef:
                 description: The Secret that holds the platform's credentials. When it changes, the adapter
                   reconnects.
@@ -642,6 +823,11 @@ spec:
                     type: string
                   couldNotAsk:
                     description: Sent when a turn ends because its prompt cannot be shown or delivered.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  rerouted:
+                    description: Ends a turn whose sender's messages now take another route.
                     maxLength: 1000
                     minLength: 1
                     type: string
@@ -1353,7 +1539,8 @@ spec:
                 \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*:[\t-\r \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*([1-9][0-9]*)[\t-\r
                 \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*$'))
             - message: 'groups: Always needs discord.messageContent: true, or Discord hides the text'
-              rule: self.provider != 'discord' || self.groups != 'Always' || (has(self.discord) && self.discord.messageContent)
+              rule: self.provider != 'discord' || (has(self.discord) && self.discord.messageContent) ||
+                (self.groups != 'Always' && self.routes.all(it, !has(it.groups) || it.groups != 'Always'))
             - message: the block signal belongs to provider signal; remove it
               rule: self.provider == 'signal' || !has(self.signal)
             - message: each of pairing.addresses must be a number with its country code, as in signal:+15555550101,

@@ -84,7 +84,7 @@ class World:
                 report = channel.status.adapter and channel.status.adapter.connection
                 facts = ChannelFacts(
                     channel=channel,
-                    agent_exists=self.catalog.agents.get(channel.agent_key) is not None,
+                    agent_exists=lambda agent: self.catalog.agents.get(agent) is not None,
                     now=datetime.now(UTC),
                     public_url=PUBLIC_URL,
                     workload=report and Workload(uid=report.pod_uid, ready=True),

@@ -71,4 +71,6 @@ def facts(of=None, *, said=CONNECTED, has_connected=True, paired=1, awaits_scan=
         awaits_scan=awaits_scan,
     )
     of = of.model_copy(update={"status": of.status.model_copy(update={"adapter": adapter})})
-    return replace(ChannelFacts(channel=of, agent_exists=True, now=NOW, workload=pod()), **changes)
+    exists = changes.pop("agent_exists", True)
+    usual = ChannelFacts(channel=of, agent_exists=lambda _: exists, now=NOW, workload=pod())
+    return replace(usual, **changes)

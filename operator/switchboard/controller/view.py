@@ -183,7 +183,7 @@ class View:
         refusal = rollout.refusal if rollout else None
         return ChannelFacts(
             channel=channel,
-            agent_exists=self.agents.cache.get(channel.agent_key) is not None,
+            agent_exists=lambda agent: self.agents.cache.get(agent) is not None,
             workload=after_drains(pod.workload, pods) if pod else None,
             setup_fault=self._pod_fault(channel, pod) if pod else refusal,
             obstacle=obstacle,
@@ -209,7 +209,7 @@ class View:
 
     def _agent_changed(self, agent: AgentSummary, _deleted: bool) -> None:
         for channel in self.channels.cache.within(agent.key.namespace):
-            if isinstance(channel, Channel) and channel.agent_key == agent.key:
+            if isinstance(channel, Channel) and channel.has_agent(agent.key):
                 self._enqueue(channel.key)
 
     def _pod_changed(self, pod: PodSummary, deleted: bool) -> None:

@@ -44,11 +44,19 @@ def _begun(locked: Sequence[UnfinishedTurn]) -> list[UnfinishedTurn]:
 
 
 async def cancel_and_tell(
-    catalog: Catalog, tx: Transaction, locked: Sequence[UnfinishedTurn], sentence: str
+    catalog: Catalog,
+    tx: Transaction,
+    locked: Sequence[UnfinishedTurn],
+    sentence: str,
+    *,
+    for_owner: bool = True,
 ) -> None:
-    """Cancels turns that nobody in their chat has asked to cancel, and sends that chat a notice."""
+    """Cancels turns that nobody in their chat has asked to cancel, and sends that chat a notice.
+
+    The notice names the tools that have run only in the owner's turn, and only with `for_owner`.
+    """
     turn = locked[0]
-    tools = await cancel(catalog, tx, locked, for_owner=not turn.by_guest)
+    tools = await cancel(catalog, tx, locked, for_owner=for_owner and not turn.by_guest)
     await remove_placeholders(tx, locked)
     to = turn.destination
     would_ring = bool(to and not to.call and catalog.abilities(turn.channel).calls)

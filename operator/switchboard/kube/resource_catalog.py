@@ -72,12 +72,16 @@ class Catalog:
     def binding(self, turn: Turn) -> AgentBinding | None:
         """Returns the Agent and the Channel with which a turn runs.
 
-        Returns None while the Agent is missing or unreadable, or the Channel is not active.
+        Returns None while the Agent is missing or unreadable, or the Channel is not active or lacks
+        the turn's route.
         """
         if turn.chat_agent:
             agent = self.agents.get(Key(turn.channel.namespace, turn.chat_agent))
             return AgentBinding(agent, None) if agent and not agent.problem else None
-        channel = self.channels.get(turn.channel)
+        written = self.channels.get(turn.channel)
+        channel = written and written.through(turn.route)
+        if turn.task == "tag":  # It has no sender whose access would end it if its route is gone.
+            channel = channel or written
         agent = self.agents.get(channel.agent_key) if channel and channel.active else None
         return AgentBinding(agent, channel) if agent and not agent.problem else None
 
@@ -95,15 +99,19 @@ class Catalog:
         return channel.spec.notices if channel else DEFAULT_NOTICES
 
     def spaces_in_use(self, namespace: str) -> set[str]:
-        return {channel.spec.space for channel in self.channels.within(namespace)}
+        return {space for channel in self.channels.within(namespace) for space in channel.spaces}
 
-    def channels_of(self, agent: Key) -> tuple[Channel, ...]:
-        """Returns the Channels that name the Agent.
+    def channels_of(self, agent: Key) -> list[Channel]:
+        """Returns the Channels, as written, on any of whose routes the Agent answers."""
+        return list({each.key: each.as_written for each in self.routes_of(agent)}.values())
+
+    def routes_of(self, agent: Key) -> tuple[Channel, ...]:
+        """Returns each Channel once for each of its routes on which the Agent answers.
 
         Every turn needs this, so it is kept until a Channel changes.
         """
         if agent not in self._by_agent:
-            channels = self.channels.within(agent.namespace)
+            channels = (each for it in self.channels.within(agent.namespace) for each in it.routed)
             self._by_agent[agent] = tuple(each for each in channels if each.agent_key == agent)
         return self._by_agent[agent]
 

@@ -12,6 +12,7 @@ from switchboard.resources.channel_options import (
     Retry,
     ToolProfile,
 )
+from switchboard.resources.channel_routes import NO_ROUTE, ConversationScope, Route
 from switchboard.resources.channel_spec import ChannelSpec, ProviderName
 from switchboard.resources.channel_status import ChannelStatus
 from switchboard.resources.resource import GROUP, Key, Resource
@@ -22,10 +23,12 @@ from switchboard_adapter.contract.platforms import DECLARATIONS
 
 __all__ = [
     "BUILT_IN_CHAT",
+    "NO_ROUTE",
     "PAIR_ANNOTATION",
     "RETRY_ANNOTATION",
     "Channel",
     "ChannelSpec",
+    "ConversationScope",
     "DeletionPolicy",
     "GroupContextMode",
     "Groups",
@@ -117,6 +120,46 @@ class Channel(Resource):
         return Key(self.metadata.namespace, self.spec.agent_ref.name)
 
     @property
+    def route(self) -> str:
+        """The name of the route through which the Channel is seen. See `through`."""
+        return NO_ROUTE
+
+    @property
+    def scope(self) -> ConversationScope:
+        return ConversationScope(self.spec.space, self.route)
+
+    @property
+    def as_written(self) -> "Channel":
+        """The Channel without the changes of any route."""
+        return self
+
+    @property
+    def routed(self) -> list["Channel"]:
+        """The Channel as written, and then as it is seen through each of its routes."""
+        written = self.as_written
+        return [written, *(_RoutedChannel.of(written, route) for route in written.spec.routes)]
+
+    @property
+    def spaces(self) -> list[str]:
+        """The Channel's own space, and then the other spaces of its routes."""
+        return list(dict.fromkeys(each.spec.space for each in self.routed))
+
+    def through(self, route: str) -> "Channel | None":
+        """Returns the Channel with a route's Agent, space, tools and groups in place of its own.
+
+        Most code therefore needs to know nothing of routes. Returns None if there is no such route.
+        """
+        written = self.as_written
+        if route == NO_ROUTE:
+            return written
+        found = next((each for each in written.spec.routes if each.name == route), None)
+        return _RoutedChannel.of(written, found) if found else None
+
+    def has_agent(self, agent: Key) -> bool:
+        """Says whether the Agent answers on any route of the Channel."""
+        return any(each.agent_key == agent for each in self.routed)
+
+    @property
     def active(self) -> bool:
         """Whether the Channel should have an adapter."""
         return self.spec.enabled and self.metadata.deletion_timestamp is None
@@ -134,3 +177,32 @@ class Channel(Resource):
     def _request(self, annotation: str) -> str | None:
         # An annotation can be 256 KiB long, and this value is stored and echoed in status.
         return self.metadata.annotations.get(annotation, "")[:256] or None
+
+
+class _RoutedChannel(Channel):
+    """A Channel as it is seen through one of its routes."""
+
+    written: Channel
+    route_name: str
+
+    @classmethod
+    def of(cls, written: Channel, route: Route) -> Channel:
+        replaced = {
+            name: getattr(route, name) for name in ("agent_ref", "space", "tools", "groups")
+        }
+        changes = {name: value for name, value in replaced.items() if value is not None}
+        return cls.model_construct(
+            metadata=written.metadata,
+            spec=written.spec.model_copy(update=changes),
+            status=written.status,
+            written=written,
+            route_name=route.name,
+        )
+
+    @property
+    def route(self) -> str:
+        return self.route_name
+
+    @property
+    def as_written(self) -> Channel:
+        return self.written

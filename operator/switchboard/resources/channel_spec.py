@@ -18,6 +18,7 @@ from switchboard.resources.channel_options import (
     Retry,
     ToolProfile,
 )
+from switchboard.resources.channel_routes import Routes
 from switchboard.resources.notices import DEFAULT_NOTICES, Notices
 from switchboard.resources.pod import PodOptions
 from switchboard.resources.schema import Checked, Reference, Rule, ShortName
@@ -85,10 +86,12 @@ def _provider_rules(provider: Declaration) -> Iterator[Rule]:
     if setting := provider.hears_all_with:
         path = f"{block}.{provider.settings.model_fields[setting].alias}"
         yield Rule(
-            cel=f"self.provider != '{name}' || self.groups != 'Always'"
-            f" || (has(self.{block}) && self.{path})",
+            cel=f"self.provider != '{name}' || (has(self.{block}) && self.{path})"
+            " || (self.groups != 'Always'"
+            " && self.routes.all(it, !has(it.groups) || it.groups != 'Always'))",
             holds=lambda spec: (
-                (spec.provider, spec.groups) != (name, Groups.ALWAYS)
+                spec.provider != name
+                or all(each.groups is not Groups.ALWAYS for each in (spec, *spec.routes))
                 or getattr(getattr(spec, provider.module), setting, False)
             ),
             message=f"groups: Always needs {path}: true, or {provider.title} hides the text",
@@ -122,7 +125,11 @@ class _Spec(Checked):
     """The chat platform that the Channel connects to. It cannot be changed later."""
 
     agent_ref: Reference
-    """The Agent that answers the Channel's messages. Many Channels may share one Agent."""
+    """The Agent that answers the messages that match no route. Many Channels may share one
+    Agent."""
+
+    routes: Routes = ()
+    """Gives some chats or senders to other Agents. The first route that matches applies."""
 
     secret_ref: Reference | None = None
     """The Secret that holds the platform's credentials. When it changes, the adapter reconnects."""

@@ -272,6 +272,12 @@ class PromptNotices(Model):
     )
     """Sent when a turn ends because its prompt cannot be shown or delivered."""
 
+    rerouted: Notice = sentence(
+        "Another agent now answers you here, so I have stopped working on your message. Please send"
+        " it again."
+    )
+    """Ends a turn whose sender's messages now take another route."""
+
     question_dropped: Notice = sentence(
         "I have dropped your earlier request, because my question about it was not answered."
     )

@@ -108,7 +108,7 @@ class ProcessSupervisor:
             adapter = self._adapter_of(channel)
             facts = ChannelFacts(
                 channel=channel,
-                agent_exists=self._catalog.agents.get(channel.agent_key) is not None,
+                agent_exists=lambda agent: self._catalog.agents.get(agent) is not None,
                 now=now,
                 workload=adapter.probe(now) if adapter else None,
                 public_url=self._host.public_url,

@@ -65,19 +65,22 @@ async def release(pool: Pool, channel_id: int) -> None:
 
 
 async def store_retention_policy(db: Db, channel: Channel) -> None:
-    """Copies the Channel's space, deletion policy and retention period into its row."""
+    """Copies the Channel's spaces, deletion policy and retention period into its row."""
     spec = channel.spec
     await db.execute(
         """
-        UPDATE channels SET (own_space, deletes_space, retention_days) = ($4, $5, $6)
+        UPDATE channels SET (own_space, deletes_space, retention_days, route_spaces)
+            = ($4, $5, $6, $7)
         WHERE namespace = $1 AND name = $2 AND uid = $3
-            AND (own_space, deletes_space, retention_days) IS DISTINCT FROM ($4, $5, $6)
+            AND (own_space, deletes_space, retention_days, route_spaces)
+                IS DISTINCT FROM ($4, $5, $6, $7)
         """,
         *channel.key,
         channel.metadata.uid,
         spec.space,
         spec.deletion_policy is DeletionPolicy.DELETE_SPACE,
         spec.retention_days,
+        channel.spaces[1:],
     )
 
 
@@ -100,7 +103,7 @@ async def store_agent_retention(db: Db, agents: Sequence[Agent]) -> None:
 async def mark_deleted(pool: Pool, key: Key, uid: str, spaces_in_use: Collection[str]) -> None:
     """Marks the Channel with this uid as deleted, and drops its pairings and unfinished work.
 
-    Its history is kept, unless its deletion policy deletes its space.
+    Its history is kept, unless its deletion policy deletes its spaces.
     """
     async with transaction(pool) as tx:
         row = await tx.fetchrow(
@@ -108,16 +111,17 @@ async def mark_deleted(pool: Pool, key: Key, uid: str, spaces_in_use: Collection
             UPDATE channels SET deleted_at = now(), missing_since = NULL,
                 account = NULL, account_name = NULL, pair_request = NULL
             WHERE namespace = $1 AND name = $2 AND uid = $3 AND deleted_at IS NULL
-            RETURNING id, own_space, deletes_space
+            RETURNING id, own_space || route_spaces, deletes_space
             """,
             *key,
             uid,
         )
         if row is None:
             return
-        channel_id, space, deletes_space = row
-        if deletes_space and await _is_last_in_space(tx, key, space, spaces_in_use):
-            await retention.delete_space(tx, key.namespace, space)
+        channel_id, spaces, deletes_space = row
+        for space in spaces if deletes_space else ():
+            if await _is_last_in_space(tx, key, space, spaces_in_use):
+                await retention.delete_space(tx, key.namespace, space)
         await _release(tx, channel_id)
         await tx.execute("UPDATE channels SET awaits_scan = false WHERE id = $1", channel_id)
         await tx.execute("DELETE FROM pairings WHERE channel_id = $1", channel_id)
@@ -132,7 +136,7 @@ async def purge_predecessor(pool: Pool, deleted: Channel, spaces_in_use: Collect
     A replica that never saw the deletion treats the new Channel as restored. This does what
     `mark_deleted` would have done, to everything that is older than the new Channel.
     """
-    key, space = deleted.key, deleted.spec.space
+    key = deleted.key
     async with transaction(pool) as tx:
         row = await tx.fetchrow(
             """
@@ -147,8 +151,9 @@ async def purge_predecessor(pool: Pool, deleted: Channel, spaces_in_use: Collect
             return
         channel_id, until = row
         deletes_space = deleted.spec.deletion_policy is DeletionPolicy.DELETE_SPACE
-        if deletes_space and await _is_last_in_space(tx, key, space, spaces_in_use):
-            await retention.delete_space_before(tx, key.namespace, space, until)
+        for space in deleted.spaces if deletes_space else ():
+            if await _is_last_in_space(tx, key, space, spaces_in_use):
+                await retention.delete_space_before(tx, key.namespace, space, until)
         await _drop_turns(tx, channel_id, before=until)
         await group_context.delete_for_channel(tx, channel_id, before=until)
         await tx.execute(
@@ -207,7 +212,8 @@ async def _is_last_in_space(db: Db, key: Key, space: str, spaces_in_use: Collect
     return space not in spaces_in_use and not await db.fetchval(
         """
         SELECT true FROM channels
-        WHERE namespace = $1 AND name <> $2 AND own_space = $3 AND missing_since IS NOT NULL
+        WHERE namespace = $1 AND name <> $2 AND $3 = ANY (own_space || route_spaces)
+            AND missing_since IS NOT NULL
         """,
         *key,
         space,

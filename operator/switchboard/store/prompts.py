@@ -21,6 +21,7 @@ from switchboard.domain.prompts.prompts import (
     StoredPrompt,
     Value,
 )
+from switchboard.resources.channel import ConversationScope
 from switchboard.resources.resource import Key
 from switchboard.store.database import Db, Transaction
 from switchboard.store.outbound.outbox import PostedIds
@@ -143,7 +144,7 @@ async def undelivered(db: Db) -> list[StoredPrompt]:
 async def in_session(
     db: Db,
     channel_id: int,
-    space: str,
+    scope: ConversationScope,
     session: str | None,
     *,
     pressed: UUID | None,
@@ -156,8 +157,8 @@ async def in_session(
     return await _select(
         db,
         f"""conversations.channel_id = $1 AND session = $2
-            AND ({_OPEN} AND space = $5 OR prompts.id = $3 OR platform_id = $4)""",
-        *(channel_id, session, pressed, quoted, space),
+            AND ({_OPEN} AND (space, route) = ($5, $6) OR prompts.id = $3 OR platform_id = $4)""",
+        *(channel_id, session, pressed, quoted, *scope),
     )
 
 

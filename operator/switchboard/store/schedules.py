@@ -21,7 +21,7 @@ from switchboard.store.database import Db, Row, Transaction
 from switchboard_adapter.contract.messages import Destination
 
 _WITH_CHAT = """
-    SELECT schedules.*, channel_id, channels.name, space, session, destination, peer,
+    SELECT schedules.*, channel_id, channels.name, space, route, session, destination, peer,
         EXISTS (SELECT FROM turns WHERE message_id = last_message_id) AS busy
     FROM schedules JOIN conversations ON conversations.id = conversation_id
         JOIN channels ON channels.id = channel_id
@@ -91,6 +91,7 @@ def _schedule_from(row: Row) -> StoredSchedule:
         channel_id=row["channel_id"],
         channel=Key(row["namespace"], row["name"]),
         space=row["space"],
+        route=row["route"],
         session=row["session"],
         without_turn=row["made_by"] is None,
     )

@@ -122,6 +122,9 @@ async def test_the_policy_is_explained_with_the_rule_behind_each_decision(rig, l
     rig.apply(policies.policy(allow, deny))
     bank, alice = (f"/channels/telegram/decisions/telegram:{it.id}" for it in (STRANGER, ALICE))
     assert await api.get(bank) == {
+        "route": None,
+        "agent": "assistant",
+        "groupIgnored": False,
         "paired": False,
         "contacts": ["bank"],
         "receiveMessage": {"allowed": False, "rule": "default", "unresolved": False},

@@ -37,9 +37,9 @@ def test_an_agent_and_a_namespace_get_their_share_and_no_more():
         == DispatcherLimits.held_turns_per_agent
     )
     for held in list(fair_queue.held.values())[:SPARE]:
-        assert (4, False) in fair_queue.blocked_queues()
+        assert TurnQueue(4, False) in fair_queue.blocked_queues()
         fair_queue.remove(held)
-    assert (4, False) not in fair_queue.blocked_queues()
+    assert TurnQueue(4, False) not in fair_queue.blocked_queues()
 
 
 def test_channels_take_turns_even_at_an_agent_with_one_slot():
@@ -65,11 +65,11 @@ def test_the_owner_passes_the_guests_of_that_channel_but_not_another_channel():
     )
     for channel in (2, 1, 1):
         fair_queue.add(turn(channel, agent, guest=True))
-    assert (1, False) not in fair_queue.blocked_queues()
+    assert TurnQueue(1, False) not in fair_queue.blocked_queues()
     fair_queue.add(turn(1, agent))
     order = []
     while fair_queue.held:
         [(started, _)] = fair_queue.start()
         order.append(started.queue)
         fair_queue.remove(started, running=True)
-    assert order == [(2, True), (1, False), (1, True), (1, True)]
+    assert order == [TurnQueue(*it) for it in ((2, True), (1, False), (1, True), (1, True))]

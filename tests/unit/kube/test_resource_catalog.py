@@ -52,7 +52,8 @@ def test_an_unreadable_policy_or_contact_closes_anyone_and_nothing_else(kind):
 
 @pytest.mark.parametrize("chat_agent", [None, "assistant"])
 def test_an_unreadable_agent_gets_no_turn(chat_agent):
-    catalog, turn = Catalog(), SimpleNamespace(channel=channel().key, chat_agent=chat_agent)
+    catalog = Catalog()
+    turn = SimpleNamespace(channel=channel().key, chat_agent=chat_agent, route="", task="reply")
     catalog.channels.put(channel())
     catalog.agents.put(agent())
     assert catalog.binding(turn).agent == agent()

@@ -19,7 +19,7 @@ def line(code="K7QF-2MXD", *, paired=0, agent_exists=True, metadata=None, **repo
     status = {"adapter": adapter | {"connection": connection}}
     facts = ChannelFacts(
         channel=Channel.model_validate(manifest | {"status": status}),
-        agent_exists=agent_exists,
+        agent_exists=lambda _: agent_exists,
         now=NOW,
         workload=Workload(uid="p", ready=True, running_since=NOW),
     )

@@ -22,6 +22,7 @@ nameReference:
     kind: Agent
     fieldSpecs:
       - {group: switchboard.chat, kind: Channel, path: spec/agentRef/name}
+      - {group: switchboard.chat, kind: Channel, path: spec/routes/agentRef/name}
       - {group: switchboard.chat, kind: AccessPolicy, path: spec/rules/agents}
       - {group: switchboard.chat, kind: Schedule, path: spec/agentRef/name}
   - group: switchboard.chat
@@ -34,3 +35,4 @@ nameReference:
     fieldSpecs:
       - {group: switchboard.chat, kind: AccessPolicy, path: spec/rules/from/contacts}
       - {group: switchboard.chat, kind: Agent, path: spec/approvers/contacts}
+      - {group: switchboard.chat, kind: Channel, path: spec/routes/match/from/contacts}

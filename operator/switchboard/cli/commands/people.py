@@ -99,4 +99,13 @@ def _explain(found: Json) -> None:
     outcome = _OUTCOMES[found["storedAs"]]
     if found["awaitingPairing"]:
         outcome += ", because the Channel takes nothing but its code until it is paired"
-    output.fields([("Contacts", ", ".join(found["contacts"])), ("Outcome", outcome)])
+    elif found["groupIgnored"]:
+        outcome += ", because groups are ignored there"
+    output.fields(
+        [
+            ("Contacts", ", ".join(found["contacts"])),
+            ("Route", found["route"]),
+            ("Agent", found["agent"]),
+            ("Outcome", outcome),
+        ]
+    )

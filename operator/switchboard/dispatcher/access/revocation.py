@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 from uuid import UUID
 
+from switchboard.dispatcher import cancellation
 from switchboard.dispatcher.access.checks import Check
 from switchboard.dispatcher.channel_ids import ChannelIds
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
@@ -28,6 +29,7 @@ from switchboard.store.access.access import UnfinishedWork
 from switchboard.store.database import Db, Pool, Transaction
 from switchboard.store.outbound import outbox
 from switchboard.store.turns import turn_endings, turns
+from switchboard.store.turns.turns import UnfinishedTurn
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +39,9 @@ RESTORE_GRACE = timedelta(minutes=1)
 """A restored Channel may come before the policies that allow its guests, so their work waits."""
 
 _REVOKED = frozenset(refusal for refusal in Refusal if not refusal.undecided)
+
+_MAY_BE_EARLY = frozenset({Refusal.NOT_ALLOWED, Refusal.REROUTED})
+"""The refusals that a policy or a Contact can still lift while a Channel is being restored."""
 
 _Id = TypeVar("_Id")
 
@@ -97,7 +102,7 @@ class Revoker:
             return None
         review = await _Review.of(self._db, self._catalog, key, channel_id)
         found = review.refusals() & _REVOKED if review else set()
-        reasons = _REVOKED - {Refusal.NOT_ALLOWED} if _may_be_restored(channel) else _REVOKED
+        reasons = _REVOKED - _MAY_BE_EARLY if _may_be_restored(channel) else _REVOKED
         if found & reasons:
             # A change that came in two manifests may have reached the cache only in part.
             current = await self._cluster.current(key.namespace)
@@ -177,7 +182,8 @@ async def _revoke(
         await schedules.cancel(tx, schedule_ids)
         logger.info("%s: ending %d schedules, because %s", key, len(schedule_ids), refusal)
     for refusal, turn_ids in (await refused(_Review.turns)).items():
-        await _end_turns(catalog, tx, turn_ids)
+        end = _end_rerouted_turns if refusal is Refusal.REROUTED else _end_turns
+        await end(catalog, tx, turn_ids)
         logger.info("%s: ending %d turns, because %s", key, len(turn_ids), refusal)
     for refusal, delivery_ids in (await refused(_Review.deliveries)).items():
         await outbox.withhold(tx, delivery_ids, f"withheld, because {refusal}")
@@ -191,3 +197,14 @@ async def _end_turns(catalog: Catalog, tx: Transaction, turn_ids: Collection[int
             await answering.cancel_all(catalog, tx, turn.id)
     await turn_endings.discard_output(tx, turn_ids)
     await turn_endings.cancel(tx, *turn_ids)
+
+
+async def _end_rerouted_turns(catalog: Catalog, tx: Transaction, turn_ids: Collection[int]) -> None:
+    """Ends turns whose senders may still write, and so tells each of those senders."""
+    by_sender: dict[tuple[UUID, str], list[UnfinishedTurn]] = {}
+    for turn in await turns.lock(tx, turn_ids):
+        by_sender.setdefault((turn.conversation, turn.asker), []).append(turn)
+    for own in by_sender.values():
+        moved = [turn._replace(requester=None) for turn in own]  # Or the notice would be withheld.
+        notice = catalog.notices(own[0].channel).rerouted
+        await cancellation.cancel_and_tell(catalog, tx, moved, notice, for_owner=False)

@@ -146,13 +146,17 @@ class Admitter:
         self, tx: Transaction, channel: Channel, channel_id: int, admitted: Sequence[InboundMessage]
     ) -> MessageRouter:
         """Routes and stores the messages. Returns the router, which knows what became of them."""
-        await _follow_people(tx, channel, channel_id, admitted)
         quotas = await _quota_counter(tx, channel, channel_id, admitted)
-        keep_for = keeping_period(channel, self.catalog.agents.get(channel.agent_key))
-        router = MessageRouter(
-            self.catalog, self.timings, tx, channel_id, channel.spec.space, quotas, keep_for
-        )
-        await router.route(admitted)
+        router = MessageRouter(self.catalog, self.timings, tx, channel_id, channel.scope, quotas)
+        for route in dict.fromkeys(message.route for message in admitted):
+            routed = channel.through(route) or channel
+            batch = [message for message in admitted if message.route == route]
+            await _follow_people(tx, routed, channel_id, batch)
+            router.scope = routed.scope
+            router.keep_files_for = keeping_period(
+                routed, self.catalog.agents.get(routed.agent_key)
+            )
+            await router.route(batch)
         if quotas.added:
             await usage.add(tx, channel_id, quotas.added)
         return router
@@ -191,7 +195,7 @@ async def _follow_people(
     for session, source in direct.items():
         if session and source and source.thread is None:
             others = [direct_location(spec.provider, it).session for it in source.sender.addresses]
-            await conversations.rename(tx, channel_id, spec.space, others, session, source.chat)
+            await conversations.rename(tx, channel_id, channel.scope, others, session, source.chat)
 
 
 async def _quota_counter(

@@ -11,6 +11,7 @@ from switchboard.domain.conversation.files import (
 )
 from switchboard.domain.conversation.kept_files import quoted_key
 from switchboard.domain.conversation.messages import InboundMessage, Kind, StoredMessage
+from switchboard.resources.channel import ConversationScope
 from switchboard.store.conversation import files, kept_files
 from switchboard.store.database import Transaction
 from switchboard_adapter.contract.messages import Message
@@ -50,11 +51,11 @@ async def queue_downloads(
 
 
 async def link_quotes(
-    tx: Transaction, channel_id: int, space: str, batch: Sequence[StoredMessage]
+    tx: Transaction, channel_id: int, scope: ConversationScope, batch: Sequence[StoredMessage]
 ) -> None:
     """Records which message each message replies to, so that its turn finds the quoted files."""
     if keys := {each.id: key for each in batch if (key := quoted_key(each.message))}:
-        await kept_files.link_quotes(tx, channel_id, space, keys)
+        await kept_files.link_quotes(tx, channel_id, scope, keys)
 
 
 async def join_album(

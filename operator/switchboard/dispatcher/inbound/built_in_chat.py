@@ -11,7 +11,7 @@ from switchboard.dispatcher.tuning import Timings
 from switchboard.domain.access.quotas import QuotaCounter
 from switchboard.domain.conversation.messages import Author, InboundMessage, Kind
 from switchboard.kube.resource_catalog import Catalog
-from switchboard.resources.channel import Limits
+from switchboard.resources.channel import ConversationScope, Limits
 from switchboard.resources.notices import DEFAULT_NOTICES
 from switchboard.resources.resource import Key
 from switchboard.store import channels
@@ -76,7 +76,7 @@ class BuiltInChat:
                 self.timings,
                 tx,
                 channel_id,
-                space,
+                ConversationScope(space),
                 QuotaCounter(Limits(), Abilities(), DEFAULT_NOTICES),
             )
             await router.route([message])

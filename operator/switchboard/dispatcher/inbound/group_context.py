@@ -47,7 +47,7 @@ class ContextGatherer:
     ) -> None:
         """Queues fetches for the `stored` messages, or else stores the `unanswered` ones."""
         channel = self.policy.authorizer.channel
-        if not gives_context(channel):
+        if not any(map(gives_context, channel.routed)):
             return
         if channel.declaration.abilities.history:
             await self._queue_fetches(stored)

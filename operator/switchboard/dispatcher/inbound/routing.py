@@ -28,6 +28,7 @@ from switchboard.domain.prompts.intents import (
 from switchboard.domain.prompts.prompts import MAX_WRONG_NUMBERS
 from switchboard.domain.prompts.rendering import acknowledged, parse_button_data
 from switchboard.kube.resource_catalog import Catalog
+from switchboard.resources.channel import ConversationScope
 from switchboard.resources.notices import Notices
 from switchboard.store import prompts
 from switchboard.store.conversation import messages
@@ -49,7 +50,7 @@ class MessageRouter:
     timings: Timings
     tx: Transaction
     channel_id: int
-    space: str
+    scope: ConversationScope
     quotas: QuotaCounter
 
     keep_files_for: timedelta | None = None
@@ -66,11 +67,12 @@ class MessageRouter:
     async def route(self, batch: Sequence[InboundMessage]) -> None:
         """Routes the messages in order. The batch must contain no duplicates."""
         sessions = {message.session for message in batch if message.kind is Kind.TEXT}
+        stored_before = len(self.stored)
         paused = await prompts.paused_sessions(self.tx, self.channel_id, sessions)
         for message in batch:
             if message.session in paused and message.kind is Kind.TEXT:
                 self.notified |= await abandoning.follow_caller(
-                    self.catalog, self.tx, self.channel_id, self.space, message
+                    self.catalog, self.tx, self.channel_id, self.scope, message
                 )
             match await self._intent(message, paused=message.session in paused):
                 case PickedAnswer() as pick:  # No quota applies: an answer unblocks a turn.
@@ -88,7 +90,7 @@ class MessageRouter:
                 case None if not await self._joins_album(message):
                     self._charge_and_queue(message)
         await self._flush()
-        held_up = (each for each in self.stored if each.message.session in paused)
+        held_up = (each for each in self.stored[stored_before:] if each.message.session in paused)
         self.notified |= await reminding.remind_senders(self.catalog, self.tx, held_up)
 
     async def _intent(self, message: InboundMessage, paused: bool) -> Reading | Command | None:
@@ -104,7 +106,7 @@ class MessageRouter:
         candidates = await prompts.in_session(
             self.tx,
             self.channel_id,
-            self.space,
+            self.scope,
             message.session,
             pressed=parse_button_data(button or "")[0],
             quoted=quoted,
@@ -140,7 +142,7 @@ class MessageRouter:
         self._charge_and_queue(message.as_control(objection.notice(self._notices)))
         if objection is Objection.AMBIGUOUS and await self._flush():
             waiting = await prompts.in_session(
-                self.tx, self.channel_id, self.space, message.session, pressed=None, quoted=None
+                self.tx, self.channel_id, self.scope, message.session, pressed=None, quoted=None
             )
             for asked in waiting:
                 if (
@@ -201,14 +203,14 @@ class MessageRouter:
         new = await messages.store_inbound(
             self.tx,
             self.channel_id,
-            self.space,
+            self.scope,
             batch,
             self.quotas.abilities,
             timedelta(seconds=self.timings.follow_up_wait),
         )
         await attachments.queue_downloads(self.tx, new, self._album_wait, self.keep_files_for)
         if self.keep_files_for:
-            await attachments.link_quotes(self.tx, self.channel_id, self.space, new)
+            await attachments.link_quotes(self.tx, self.channel_id, self.scope, new)
         notices = (self._notice(each, each.message.notice) for each in new if each.message.notice)
         await outbox.post(self.tx, *notices)
         self.stored += new

@@ -1,6 +1,8 @@
 """Lets an agent send a message that is not a reply."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -15,7 +17,7 @@ from switchboard.domain.conversation.messages import (
     direct_location,
 )
 from switchboard.kube.resource_catalog import Catalog
-from switchboard.resources.channel import Channel
+from switchboard.resources.channel import Channel, ConversationScope
 from switchboard.resources.resource import Key
 from switchboard.store import channels
 from switchboard.store.access import access
@@ -53,6 +55,14 @@ class SendResult(Model):
     """Why it was not queued."""
 
 
+class TargetChat(NamedTuple):
+    """A chat that is written to first, and the person whose access decides whether it may be."""
+
+    scope: ConversationScope
+    place: ChatLocation
+    recipient: Requester
+
+
 class KeyReused(ToolRefused):
     """The idempotency key was already used for a different request."""
 
@@ -66,11 +76,14 @@ class SendTools:
     channel_ids: ChannelIds
     transactions: NotifyingTransactions
 
-    async def to_channel(self, channel: Channel, send: Send, key: str | None = None) -> SendResult:
+    async def to_channel(
+        self, routes: Sequence[Channel], send: Send, key: str | None = None
+    ) -> SendResult:
         """Queues a message to the owner, or to a chat that has written and still has access.
 
-        A stranger can never be reached.
+        The chat must be on one of these routes of one Channel. A stranger can never be reached.
         """
+        channel = routes[0]
         db, channel_id = self.db, await self.channel_ids.id_of(channel)
         if channel_id is None or not channel.active:
             return _not_queued("the Channel is disabled")
@@ -79,19 +92,17 @@ class SendTools:
         wanted = send.session or next(iter(authorizer.owners), None)
         if wanted is None:
             return _not_queued("nobody is paired with the Channel; name a session")
-        place = await find_chat(db, authorizer, channel_id, wanted)
-        if place is None:
+        target = await find_target(db, authorizer, channel_id, routes, wanted)
+        if target is None:
             return _not_queued("the Channel has no such session")
-        recipient = await find_recipient(db, authorizer, channel_id, place)
+        scope, place, recipient = target
         if refusal := authorizer.check_delivery(recipient):
             return _not_queued(refusal)
         if await outbox.has_more_than(db, channel_id, MAX_PENDING):
             return _not_queued(
                 f"the Channel has over {MAX_PENDING} messages waiting; try again later"
             )
-        return await self._queue_message(
-            channel_id, channel.spec.space, place, send.text, key, recipient
-        )
+        return await self._queue_message(channel_id, scope, place, send.text, key, recipient)
 
     async def to_chat(
         self, agent: Key, space: str, send: Send, key: str | None = None
@@ -99,13 +110,17 @@ class SendTools:
         """Stores a message in the Agent's built-in chat."""
         channel_id = await channels.built_in_chat(self.db, agent)
         return await self._queue_message(
-            channel_id, space, ChatLocation(send.session or DASHBOARD), send.text, key
+            channel_id,
+            ConversationScope(space),
+            ChatLocation(send.session or DASHBOARD),
+            send.text,
+            key,
         )
 
     async def _queue_message(
         self,
         channel_id: int,
-        space: str,
+        scope: ConversationScope,
         place: ChatLocation,
         text: str,
         key: str | None,
@@ -116,11 +131,15 @@ class SendTools:
             earlier = idempotency_key and await messages.lock_idempotency_key(
                 tx, channel_id, idempotency_key
             )
-            if earlier and (earlier.space, earlier.session, earlier.text) != (space, session, text):
+            if earlier and (earlier.space, earlier.session, earlier.text) != (
+                scope.space,
+                session,
+                text,
+            ):
                 raise KeyReused("this idempotency key was used for another message")
             if earlier:
                 return SendResult(queued=True, id=earlier.id, session=session)
-            conversation = await conversations.upsert_and_lock(tx, channel_id, space, place)
+            conversation = await conversations.upsert_and_lock(tx, channel_id, scope, place)
             message = OutboundMessage(
                 conversation=conversation,
                 channel_id=channel_id,
@@ -136,7 +155,7 @@ class SendTools:
 
 async def direct_chat_with(db: Db, channel: Channel, channel_id: int, address: str) -> ChatLocation:
     """Returns a person's direct chat, under whichever of their addresses it is stored."""
-    known = await conversations.location_of_address(db, channel_id, channel.spec.space, address)
+    known = await conversations.location_of_address(db, channel_id, channel.scope, address)
     return known or direct_location(channel.spec.provider, address)
 
 
@@ -148,12 +167,29 @@ def recipient_in(
         addresses=addresses,
         chat=place.to.chat if place.to else "",
         conversation_type=ConversationType.DIRECT if place.peer else ConversationType.GROUP,
+        route=authorizer.channel.route,
         as_owner=authorizer.is_paired(addresses),
         unprompted=True,
     )
 
 
-async def find_chat(
+async def find_target(
+    db: Db, authorizer: Authorizer, channel_id: int, routes: Sequence[Channel], wanted: str
+) -> TargetChat | None:
+    """Finds the chat that `wanted` names on the first of the routes that may reach it.
+
+    If none may, it returns a target that the authorizer refuses, or None if there is no such chat.
+    """
+    found = []
+    for channel in routes:
+        on_route = replace(authorizer, channel=channel)
+        if place := await _find_chat(db, on_route, channel_id, wanted):
+            recipient = await _find_recipient(db, on_route, channel_id, place)
+            found.append(TargetChat(channel.scope, place, recipient))
+    return min(found, key=lambda it: bool(authorizer.check_delivery(it.recipient)), default=None)
+
+
+async def _find_chat(
     db: Db, authorizer: Authorizer, channel_id: int, wanted: str
 ) -> ChatLocation | None:
     """Finds the chat that `wanted` names, which is an owner's address or a session.
@@ -168,10 +204,10 @@ async def find_chat(
     for old, new in authorizer.facts.moves.items():
         if f"{wanted}:".startswith(f"{provider}:{old}:"):
             wanted = f"{provider}:{new}{wanted.removeprefix(f'{provider}:{old}')}"
-    return await conversations.location_of_session(db, channel_id, channel.spec.space, wanted)
+    return await conversations.location_of_session(db, channel_id, channel.scope, wanted)
 
 
-async def find_recipient(
+async def _find_recipient(
     db: Db, authorizer: Authorizer, channel_id: int, place: ChatLocation
 ) -> Requester:
     """Returns the person whose access decides whether the message may be sent.
@@ -181,7 +217,7 @@ async def find_recipient(
     if place.peer:
         return recipient_in(authorizer, place, place.peer)
     senders = await conversations.recent_senders(
-        db, channel_id, authorizer.channel.spec.space, place.session, messages=RECENT_GROUP_MESSAGES
+        db, channel_id, authorizer.channel.scope, place.session, messages=RECENT_GROUP_MESSAGES
     )
     members = [recipient_in(authorizer, place, addresses) for addresses in senders or [()]]
     return min(members, key=lambda it: (bool(authorizer.check_delivery(it)), not it.as_owner))

@@ -10,6 +10,7 @@ from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
 from switchboard.domain.conversation.messages import InboundMessage
 from switchboard.domain.prompts.prompts import StoredPrompt
 from switchboard.kube.resource_catalog import Catalog
+from switchboard.resources.channel import ConversationScope
 from switchboard.store import prompts
 from switchboard.store.database import Pool, Transaction
 from switchboard.store.turns import turns
@@ -35,7 +36,11 @@ async def abandon_undelivered(
 
 
 async def follow_caller(
-    catalog: Catalog, tx: Transaction, channel_id: int, space: str, message: InboundMessage
+    catalog: Catalog,
+    tx: Transaction,
+    channel_id: int,
+    scope: ConversationScope,
+    message: InboundMessage,
 ) -> bool:
     """Moves a paused turn to the caller's latest words in a phone call, or cancels the turn.
 
@@ -47,7 +52,7 @@ async def follow_caller(
     if to is None or to.call is None:
         return False
     waiting = await prompts.in_session(
-        tx, channel_id, space, message.session, pressed=None, quoted=None
+        tx, channel_id, scope, message.session, pressed=None, quoted=None
     )
     unheard = {asked.conversation for asked in await prompts.undelivered(tx)}
     for conversation in {asked.conversation for asked in waiting}:

@@ -97,7 +97,7 @@ def _agent(catalog: Catalog, asked: StoredPrompt) -> Agent | None:
     """
     key = Key(asked.channel.namespace, asked.agent)
     channel = catalog.channels.get(asked.channel)
-    if asked.copy_of and (channel is None or channel.agent_key != key):
+    if asked.copy_of and (channel is None or not channel.has_agent(key)):
         return None
     return catalog.agents.get(key)
 

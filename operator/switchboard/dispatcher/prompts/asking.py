@@ -165,7 +165,7 @@ class PromptSender:
         recipient = send_tools.recipient_in(authorizer, place, place.peer or ())
         if authorizer.check_turn(recipient):
             return
-        conversation = await conversations.current(tx, channel_id, channel.spec.space, place)
+        conversation = await conversations.current(tx, channel_id, channel.scope, place)
         in_use = await prompts.numbers_in_use(tx, conversation)
         if (
             conversation == turn.conversation

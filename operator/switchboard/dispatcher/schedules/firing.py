@@ -20,7 +20,7 @@ from switchboard.domain.conversation.messages import ChatLocation, InboundMessag
 from switchboard.domain.conversation.turns import AgentBinding
 from switchboard.domain.schedules.schedules import StoredSchedule
 from switchboard.kube.resource_catalog import Catalog
-from switchboard.resources.channel import BUILT_IN_CHAT, Channel
+from switchboard.resources.channel import BUILT_IN_CHAT, Channel, ConversationScope
 from switchboard.store import schedules
 from switchboard.store.access import access, pairings, usage
 from switchboard.store.access.access import AccessSubject
@@ -84,7 +84,8 @@ class ScheduleStarter:
         if schedule.channel.name == BUILT_IN_CHAT:
             agent, channel = self.catalog.agents.get(schedule.agent), None
         else:
-            channel = self.catalog.channels.get(schedule.channel)
+            written = self.catalog.channels.get(schedule.channel)
+            channel = written and written.through(schedule.route)
             if channel is None or not channel.active:
                 return None
             agent = self.catalog.agents.get(channel.agent_key)
@@ -135,11 +136,11 @@ async def _lock_conversation(
     tx: Transaction, schedule: StoredSchedule, place: ChatLocation | None
 ) -> UUID:
     """Returns the chat's current conversation, which after /new is not the schedule's own."""
-    channel_id, space = schedule.channel_id, schedule.space
+    channel_id, scope = schedule.channel_id, ConversationScope(schedule.space, schedule.route)
     if place is None:
-        return await conversations.without_chat(tx, channel_id, space)
+        return await conversations.without_chat(tx, channel_id, scope.space)
     if place.peer and place.to and place.to.thread is None:
         # A direct chat may since have been stored under another of the person's addresses.
-        latest = await conversations.location_of_address(tx, channel_id, space, place.peer[0])
+        latest = await conversations.location_of_address(tx, channel_id, scope, place.peer[0])
         place = latest or place
-    return await conversations.upsert_and_lock(tx, channel_id, space, place)
+    return await conversations.upsert_and_lock(tx, channel_id, scope, place)

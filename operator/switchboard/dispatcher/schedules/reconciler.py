@@ -23,6 +23,7 @@ from switchboard.domain.schedules import cron, faults
 from switchboard.domain.schedules.occurrences import Occurrence
 from switchboard.kube.cluster_protocol import Cluster
 from switchboard.kube.work_queue import WorkQueue
+from switchboard.resources.channel import ConversationScope
 from switchboard.resources.resource import Key, Resource
 from switchboard.resources.schedule import ChatReference, Schedule
 from switchboard.store import channels, schedules
@@ -41,7 +42,7 @@ class _Target(NamedTuple):
     """The chat to which a Schedule's replies go."""
 
     channel_id: int
-    space: str
+    scope: ConversationScope
     place: ChatLocation
 
     recipient: Requester | None = None
@@ -156,7 +157,9 @@ class ScheduleReconciler:
     async def _target(self, schedule: Schedule) -> _Target | Fault | None:
         if (chat := schedule.spec.channel_ref) is None:
             built_in = await channels.built_in_chat(self._db, schedule.agent_key)
-            return _Target(built_in, BUILT_IN_SPACE, ChatLocation(send_tools.DASHBOARD))
+            return _Target(
+                built_in, ConversationScope(BUILT_IN_SPACE), ChatLocation(send_tools.DASHBOARD)
+            )
         channel = self._catalog.channels.get(Key(schedule.key.namespace, chat.name))
         if (fault := faults.channel_fault(schedule, chat.name, channel)) or channel is None:
             return fault
@@ -164,21 +167,22 @@ class ScheduleReconciler:
             return None
         facts = await access.facts(self._db, channel_id)
         authorizer = Authorizer(channel, self._catalog.policy_set(channel.key.namespace), facts)
-        return await self._chat_target(chat, authorizer, channel_id)
+        return await self._chat_target(schedule.agent_key, chat, authorizer, channel_id)
 
     async def _chat_target(
-        self, chat: ChatReference, authorizer: Authorizer, channel_id: int
+        self, agent: Key, chat: ChatReference, authorizer: Authorizer, channel_id: int
     ) -> _Target | Fault:
         """Finds the chat as a send tool does, so that a Schedule can never reach a stranger."""
         if fault := faults.owner_fault(authorizer, chat.session):
             return fault
         wanted = chat.session or authorizer.owners[0]
-        if (place := await send_tools.find_chat(self._db, authorizer, channel_id, wanted)) is None:
+        routes = [each for each in authorizer.channel.routed if each.agent_key == agent]
+        target = await send_tools.find_target(self._db, authorizer, channel_id, routes, wanted)
+        if target is None:
             return faults.SESSION_UNKNOWN
-        recipient = await send_tools.find_recipient(self._db, authorizer, channel_id, place)
-        if refusal := authorizer.check_turn(recipient):
+        if refusal := authorizer.check_turn(target.recipient):
             return faults.access_fault(refusal)
-        return _Target(channel_id, authorizer.channel.spec.space, place, recipient)
+        return _Target(channel_id, *target)
 
 
 async def _start_if_due(
@@ -208,7 +212,7 @@ async def _start_if_due(
 async def _queue_turn(
     tx: Transaction, schedule: Schedule, occurrence: Occurrence, target: _Target
 ) -> int:
-    channel_id, space, place, recipient = target
+    channel_id, scope, place, recipient = target
     # As a program's turn, it sends its approvals to the approvers, and holds up nobody meanwhile.
     author = Author(
         address=f"schedule:{schedule.key.name}",
@@ -216,5 +220,5 @@ async def _queue_turn(
         bot=True,
     )
     await pairings.lock(tx, channel_id)
-    conversation = await conversations.upsert_and_lock(tx, channel_id, space, place)
+    conversation = await conversations.upsert_and_lock(tx, channel_id, scope, place)
     return await schedules.queue_turn(tx, conversation, occurrence, author, recipient)

@@ -31,7 +31,10 @@ class GroupContextReader:
             return None
         if not (binding.channel and gives_context(binding.channel)):
             return None
-        read = partial(group_context.of_turn, self.db, turn, turn.destination)
+        heard_in = binding.channel.as_written.spec.space
+        read = partial(group_context.of_turn, self.db, turn, turn.destination, heard_in)
         facts, stored = await retry_on_db_error("reading a group's messages", read)
         authorizer = self.catalog.authorizer(turn.channel, facts)
-        return ContextPolicy(authorizer, datetime.now(UTC)).for_turn(stored) if authorizer else None
+        if authorizer is None:
+            return None
+        return ContextPolicy(authorizer, datetime.now(UTC)).for_turn(stored, turn.route)

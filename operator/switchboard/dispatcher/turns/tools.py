@@ -1,7 +1,7 @@
 """Provides Switchboard's own tools, which are the same for a model, over MCP and over REST."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from uuid import UUID
@@ -122,16 +122,16 @@ class Toolbox:
         """Lists the Channels that the agent may send to, for the request that it gets."""
         if self.agent.spec.headless:
             return ()
-        reach = tuple((channel.key.name, _reach(channel)) for channel in self._channels())
+        reach = tuple((name, _reach(routes)) for name, routes in self._send_routes().items())
         return _advertised((*reach, (BUILT_IN_CHAT, _CHAT_REACH)), self.profile)
 
     def _all(self) -> Iterator[Tool]:
-        for channel in self._channels():
+        for name, routes in self._send_routes().items():
             yield Tool(
-                name=tools.send_tool(channel.key.name),
-                description=_SEND_HELP.format(_reach(channel)),
+                name=tools.send_tool(name),
+                description=_SEND_HELP.format(_reach(routes)),
                 arguments=Send,
-                run=partial(self.send_tools.to_channel, channel),
+                run=partial(self.send_tools.to_channel, routes),
             )
         yield Tool(
             name=tools.send_tool(BUILT_IN_CHAT),
@@ -168,8 +168,16 @@ class Toolbox:
         return [it for it in self._channels() if it.active and policies.admits_guests(it)]
 
     def _channels(self) -> list[Channel]:
-        bound = self.catalog.channels_of(self.agent.key)
+        bound = self.catalog.routes_of(self.agent.key)
         return [channel for channel in bound if channel.spec.mode is Mode.MESSAGE]
+
+    def _send_routes(self) -> dict[str, list[Channel]]:
+        """Returns the routes that each Channel's send tool may use. A turn keeps to its own."""
+        turn, found = self.turn, dict[str, list[Channel]]()
+        for channel in self._channels():
+            if turn is None or channel.key != turn.channel or channel.route == turn.route:
+                found.setdefault(channel.key.name, []).append(channel)
+        return found
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -231,5 +239,8 @@ def _advertised(reach: tuple[tuple[str, str], ...], profile: ToolProfile) -> tup
     )
 
 
-def _reach(channel: Channel) -> str:
-    return f"the owner on {channel.declaration.title}"
+def _reach(routes: Sequence[Channel]) -> str:
+    title = routes[0].declaration.title
+    if all(each.route for each in routes):
+        return f"a chat on {title} that is routed to you, which you name by its session"
+    return f"the owner on {title}"

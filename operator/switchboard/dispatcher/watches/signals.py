@@ -52,7 +52,8 @@ async def record_signals(
 def _signal(channel: Channel, message: InboundMessage, source: Message, now: datetime) -> Signal:
     return Signal(
         channel=channel.key.name,
-        space=channel.spec.space,
+        space=(channel.through(message.route) or channel).spec.space,
+        route=message.route,
         chat=source.chat,
         conversation_type=source.conversation_type,
         addresses=message.person.addresses,

@@ -24,6 +24,7 @@ from switchboard.domain.watches.watches import (
 )
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.resources.agent import Agent
+from switchboard.resources.channel import NO_ROUTE
 from switchboard.resources.resource import Key
 from switchboard.store import signals, watches
 from switchboard.store.database import Pool, Transaction, transaction
@@ -108,14 +109,17 @@ class WatchTools:
         opener = watch.requester.addresses[0] if watch.requester else None
         caller = (turn.conversation, turn.author.address) if turn else (None, None)
         in_reach = not self.may_be_guest or (watch.conversation, opener) == caller
-        return in_reach and watch.scope.agent == self.agent.key.name
+        own, other = self._scope(), watch.scope
+        crosses_routes = own.channel == other.channel and own.route != other.route
+        return in_reach and not crosses_routes and watch.scope.agent == self.agent.key.name
 
     def _check_readable(self, spec: WatchSpec) -> None:
         """Refuses a watch that needs an agent to read for it, if none of its Channels has one."""
         catalog, namespace = self.catalog, self.agent.key.namespace
         names = spec.channels or [it.key.name for it in catalog.channels.within(namespace)]
         channels = [catalog.channels.get(Key(namespace, name)) for name in names]
-        agents = [channel and catalog.agents.get(channel.agent_key) for channel in channels]
+        routes = [each for channel in channels for each in (channel.routed if channel else [None])]
+        agents = [channel and catalog.agents.get(channel.agent_key) for channel in routes]
         if spec.instructions and agents and all(agent and not can_tag(agent) for agent in agents):
             raise ToolRefused(
                 "instructions need a Channel whose Agent is a model or speaks the usual http"
@@ -126,7 +130,10 @@ class WatchTools:
     def _scope(self) -> WatchScope:
         namespace, name = self.agent.key
         channel = self.turn.channel.name if self.turn and not self.turn.chat_agent else None
-        return WatchScope(namespace=namespace, agent=name, space=self.space, channel=channel)
+        route = self.turn.route if self.turn else NO_ROUTE
+        return WatchScope(
+            namespace=namespace, agent=name, space=self.space, channel=channel, route=route
+        )
 
     def _key_of_call(self, spec: WatchSpec, key: str | None) -> str | None:
         """Returns the watch's key. A turn never needs two equal watches, so it needs no `key`."""

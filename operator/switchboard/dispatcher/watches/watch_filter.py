@@ -63,9 +63,10 @@ class WatchFilter:
         )
 
     def has_tagger(self, signal: Signal) -> bool:
-        """Says whether the Agent of the signal's Channel may read the message to tag it."""
+        """Says whether the Agent of the signal's route may read the message to tag it."""
         authorizer = self._authorizer(signal)
-        agent = authorizer and self._catalog.agents.get(authorizer.channel.agent_key)
+        channel = authorizer and authorizer.channel.through(signal.route)
+        agent = channel and self._catalog.agents.get(channel.agent_key)
         return bool(authorizer and agent and watches.may_tag(agent, signal, authorizer))
 
     def _authorizer(self, signal: Signal) -> Authorizer | None:

@@ -137,7 +137,7 @@ class AdmissionPolicy:
     def _judge(
         self, pairing_state: PairingState, message: Message
     ) -> tuple[PairingState, InboundMessage | DiscardReason]:
-        if _in_group(message) and self.channel.spec.groups is Groups.IGNORE:
+        if _in_group(message) and self._groups(pairing_state, message) is Groups.IGNORE:
             return pairing_state, DiscardReason.GROUP_IGNORED
         if not message.forwarded:
             pairing_state, verdict = self._try_codes(pairing_state, message)
@@ -183,14 +183,15 @@ class AdmissionPolicy:
     def _authorize(
         self, pairing_state: PairingState, message: Message
     ) -> InboundMessage | DiscardReason:
-        spec, authorizer = self.channel.spec, self._authorizer(pairing_state)
+        authorizer = self._authorizer(pairing_state)
+        requester = _requester(authorizer, message)
+        spec = authorizer.route_of(requester).spec
         if _in_group(message) and spec.groups is Groups.MENTION and not message.mentioned:
             return DiscardReason.NOT_MENTIONED
         # A message for someone else starts no turn. With `Always`, watches may still see it.
         for_other = _in_group(message) and message.addresses_other
         if for_other and spec.groups is Groups.MENTION:
             return DiscardReason.ADDRESSES_OTHER
-        requester = _requester(authorizer, message)
         permissions = Permissions(
             message=authorizer.decide(Action.RECEIVE_MESSAGE, requester).allowed,
             signal=authorizer.decide(Action.RECEIVE_SIGNAL, requester).allowed,
@@ -228,13 +229,17 @@ class AdmissionPolicy:
             before_move=before_move,
         )
 
+    def _groups(self, pairing_state: PairingState, message: Message) -> Groups:
+        authorizer = self._authorizer(pairing_state)
+        return authorizer.route_of(_requester(authorizer, message)).spec.groups
+
     def _authorizer(self, pairing_state: PairingState) -> Authorizer:
         return Authorizer(self.channel, self.policies, pairing_state.access_facts)
 
 
 def _requester(authorizer: Authorizer, message: Message) -> Requester:
     sender = message.sender
-    return Requester(
+    requester = Requester(
         addresses=sender.addresses,
         chat=authorizer.facts.present_id(message.chat),
         conversation_type=message.conversation_type,
@@ -242,6 +247,7 @@ def _requester(authorizer: Authorizer, message: Message) -> Requester:
         bot=sender.bot,
         unverified=sender.unverified,
     )
+    return authorizer.routed(requester)
 
 
 def _in_group(message: Message) -> bool:

@@ -4,9 +4,12 @@ Stored work records who asked for it, never what they were allowed. The authoriz
 message is admitted, and again at every later point at which that work acts or reveals something.
 """
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+from pydantic import Field
 
 from switchboard.domain.access import tools
 from switchboard.domain.access.policy import (
@@ -15,9 +18,10 @@ from switchboard.domain.access.policy import (
     Decision,
     Person,
     PolicySet,
+    takes_route,
 )
 from switchboard.resources.access_policy import Action
-from switchboard.resources.channel import Channel, Groups
+from switchboard.resources.channel import NO_ROUTE, Channel, Groups
 from switchboard_adapter.contract.messages import ChatMove, ConversationType
 from switchboard_adapter.contract.model import Model
 
@@ -31,6 +35,9 @@ class Requester(Model):
     chat: str
     conversation_type: ConversationType
 
+    route: str = Field(default=NO_ROUTE, exclude_if=operator.not_)
+    """The route that the request took. The work ends if the person's messages take another."""
+
     as_owner: bool = False
     """Whether the person asked as the owner. This grants nothing by itself. It ends the work if the
     person is unpaired later."""
@@ -41,6 +48,9 @@ class Requester(Model):
     unprompted: bool = False
     """Whether the person asked for nothing, and only receives a message that the agent sends
     first."""
+
+    def on_route(self, route: str) -> "Requester":
+        return self.model_copy(update={"route": route})
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,7 @@ class Refusal(StrEnum):
     NOT_ALLOWED = "no AccessPolicy allows the person"
     GROUPS_IGNORED = "the Channel ignores groups"
     TOOL_WITHDRAWN = "the Channel's tools no longer permit it"
+    REROUTED = "the person's messages in that chat take another of the Channel's routes"
     UNRESOLVED = "a Deny rule that is not Ready may mean the person"
     AWAITING_PAIRING = "the Channel admits nobody until someone is paired"
     CHANNEL_MISSING = "the Channel is gone"
@@ -127,14 +138,24 @@ class Authorizer:
             unverified=requester.unverified,
         )
 
+    def route_of(self, requester: Requester) -> Channel:
+        """Returns the Channel through the route that the person's next message would take."""
+        written = self.channel.as_written
+        if not written.spec.routes:
+            return written
+        person, query = self.person(requester), self._query(written, requester)
+        taken = next((it for it in written.spec.routes if takes_route(it, person, query)), None)
+        return (taken and written.through(taken.name)) or written
+
+    def routed(self, requester: Requester) -> Requester:
+        """Returns the requester with the route that their next message would take."""
+        route = self.route_of(requester).route
+        return requester if route == requester.route else requester.on_route(route)
+
     def decide(self, action: Action, requester: Requester, watcher: str | None = None) -> Decision:
         """Returns what the rules alone decide. `watcher` is an Agent that watches the Channel."""
-        query = AccessQuery(
-            channel=self.channel,
-            chat_ids=self.facts.ids_of(requester.chat),
-            conversation_type=requester.conversation_type,
-            watcher=watcher,
-        )
+        channel = self.channel.through(requester.route) or self.route_of(requester)
+        query = self._query(channel, requester, watcher)
         return self.policies.decide(action, self.person(requester), query)
 
     def check_turn(self, requester: Requester) -> Refusal | None:
@@ -164,10 +185,12 @@ class Authorizer:
             return refusal
         if recipient.addresses:
             return self.check_signal(recipient)
-        return None if self.channel.declaration.abilities.groups else refusal
+        return (
+            self._check_route(recipient) if self.channel.declaration.abilities.groups else refusal
+        )
 
     def _check_tool(self, requester: Requester, tool: str) -> Refusal | None:
-        profile = self.channel.spec.tools
+        profile = self.route_of(requester).spec.tools
         if not requester.as_owner:
             profile = tools.for_guests(profile, [tool])
         permitted = tools.permits(profile, tool)
@@ -179,11 +202,29 @@ class Authorizer:
         if requester.as_owner and not self.is_paired(requester.addresses):
             return Refusal.UNPAIRED
         in_group = requester.conversation_type is ConversationType.GROUP
-        if in_group and self.channel.spec.groups is Groups.IGNORE:
+        if self.channel.problem and requester.route:  # Its routes may be the unreadable part.
+            return Refusal.CHANNEL_MISSING
+        # A person who has lost all access is refused for that reason, and is told nothing.
+        channel = self.route_of(requester)
+        if in_group and channel.spec.groups is Groups.IGNORE:
             return Refusal.GROUPS_IGNORED
-        decision = self.decide(action, requester, watcher)
+        query = self._query(channel, requester, watcher)
+        decision = self.policies.decide(action, self.person(requester), query)
         if decision.allowed:
-            return Refusal.AWAITING_PAIRING if self.awaits_pairing else None
+            return Refusal.AWAITING_PAIRING if self.awaits_pairing else self._check_route(requester)
         if decision.unresolved:
             return Refusal.UNRESOLVED
         return Refusal.NOT_ALLOWED if decision == DENIED_BY_DEFAULT else Refusal.DENIED
+
+    def _check_route(self, requester: Requester) -> Refusal | None:
+        return None if self.route_of(requester).route == requester.route else Refusal.REROUTED
+
+    def _query(
+        self, channel: Channel, requester: Requester, watcher: str | None = None
+    ) -> AccessQuery:
+        return AccessQuery(
+            channel=channel,
+            chat_ids=self.facts.ids_of(requester.chat),
+            conversation_type=requester.conversation_type,
+            watcher=watcher,
+        )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from switchboard.resources.access_policy import AccessPolicy, AccessRule, Action, Effect
 from switchboard.resources.agent import Agent
 from switchboard.resources.channel import Channel
+from switchboard.resources.channel_routes import Route
 from switchboard.resources.contact import Contact
 from switchboard.resources.subjects import LabelSelector, Requirement, Subjects
 from switchboard_adapter.contract.messages import ConversationType
@@ -49,6 +50,12 @@ class AccessQuery:
 
     watcher: str | None = None
     """The Agent that would get the message through a watch, and not through a turn."""
+
+    def is_in(self, chats: Sequence[str] | None, types: Sequence[ConversationType] | None) -> bool:
+        """Returns whether the chat passes these filters. A filter that is None passes any chat."""
+        return (chats is None or any(chat in chats for chat in self.chat_ids)) and (
+            types is None or self.conversation_type in types
+        )
 
 
 @dataclass(frozen=True)
@@ -97,12 +104,9 @@ class _Rule:
 
     def applies(self, query: AccessQuery, *, unknown_matches: bool = False) -> bool:
         """Returns whether all of the rule's filters match, whoever the sender is."""
-        chats, types = self.spec.chats, self.spec.conversation_types
         agent = query.watcher or query.channel.agent_key.name
-        return (
-            self.covers(query.channel, agent, unknown_matches=unknown_matches)
-            and (chats is None or any(chat in chats for chat in query.chat_ids))
-            and (types is None or query.conversation_type in types)
+        return self.covers(query.channel, agent, unknown_matches=unknown_matches) and query.is_in(
+            self.spec.chats, self.spec.conversation_types
         )
 
     def may_mean(self, person: Person, query: AccessQuery) -> bool:
@@ -213,6 +217,14 @@ class PolicySet:
 def includes(subjects: Subjects, person: Person) -> bool:
     """Returns whether a right that is given to these subjects is given to this person."""
     return subjects.anyone or (not person.unverified and _names_person(subjects, person))
+
+
+def takes_route(route: Route, person: Person, query: AccessQuery) -> bool:
+    """Returns whether the person's messages in a chat match the route."""
+    match = route.match
+    return query.is_in(match.chats, match.conversation_types) and (
+        match.subjects is None or includes(match.subjects, person)
+    )
 
 
 def can_match(address: str, *, any_platform: bool) -> bool:

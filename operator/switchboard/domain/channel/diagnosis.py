@@ -70,11 +70,13 @@ def _awaiting_pairing(facts: ChannelFacts, underlying: Finding) -> Finding | Non
 
 
 def _agent_missing(facts: ChannelFacts, underlying: Finding) -> Finding | None:
-    if facts.agent_exists:
+    routes = facts.channel.routed
+    if not (lacking := next((it for it in routes if not facts.agent_exists(it.agent_key)), None)):
         return None
+    field = f"spec.routes[{lacking.route}]" if lacking.route else "spec"
     advice = (
-        f'Agent "{facts.channel.agent_key.name}" does not exist, so messages wait;'
-        " create it or correct spec.agentRef"
+        f'Agent "{lacking.agent_key.name}" does not exist, so messages wait;'
+        f" create it or correct {field}.agentRef"
     )
     if underlying.reason == OperatorReason.CONNECTED:
         return Finding(underlying.phase, OperatorReason.AGENT_MISSING, advice)

@@ -1,11 +1,13 @@
 """Describes what is known about a Channel's adapter, whether it is a pod or a plain process."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from switchboard.domain.channel import naming
 from switchboard.resources.channel import Channel
 from switchboard.resources.channel_status import AdapterStatus, ConnectionStatus, Phase
+from switchboard.resources.resource import Key
 from switchboard_adapter.contract.report import State
 
 SETUP_GRACE = timedelta(seconds=60)
@@ -61,7 +63,10 @@ class ChannelFacts:
     """Holds everything from which a Channel's phase is decided."""
 
     channel: Channel
-    agent_exists: bool
+
+    agent_exists: Callable[[Key], bool]
+    """Says whether one of the Agents that the Channel names exists."""
+
     now: datetime
     workload: Workload | None = None
     setup_fault: SetupFault | None = None

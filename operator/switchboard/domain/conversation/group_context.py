@@ -148,20 +148,22 @@ class ContextPolicy:
 
         `answered` are the idempotency keys of the messages that the conversation itself holds.
         """
-        if not gives_context(self.authorizer.channel) or self.authorizer.awaits_pairing:
+        if self.authorizer.awaits_pairing:
             return []
         return [
             self._stored(account, each)
             for each in messages
-            if _is_context(each) and platform_id(account, each) not in answered
+            if _is_context(each)
+            and gives_context(self.authorizer.route_of(_requester(each.sender, each.chat)))
+            and platform_id(account, each) not in answered
         ]
 
-    def for_turn(self, stored: StoredContext) -> GroupContext | None:
-        """Returns what a turn may read now, or None if there is nothing to tell."""
+    def for_turn(self, stored: StoredContext, route: str) -> GroupContext | None:
+        """Returns what a turn on this route may read now, or None if there is nothing to tell."""
         chat: list[ContextMessage] = []
         thread: list[ContextMessage] = []
         for each in stored.messages:
-            if each.sender and each.text and self._includes(each.sender, each.chat):
+            if each.sender and each.text and self._includes(each.sender, each.chat, route):
                 person = self.authorizer.person(_requester(each.sender, each.chat))
                 shown = ContextMessage(
                     sender=Author.of(person, each.sender.name), text=each.text, ts=each.sent_at
@@ -177,7 +179,8 @@ class ContextPolicy:
 
     def _stored(self, account: str | None, message: Message) -> GroupMessage:
         chat = self.authorizer.facts.present_id(message.chat)
-        included = self._includes(message.sender, chat)
+        route = self.authorizer.route_of(_requester(message.sender, chat)).route
+        included = self._includes(message.sender, chat, route)
         expires_at = self.now + (THREAD_PERIOD if message.thread else CHAT_PERIOD)
         if message.lifetime_seconds:
             expires_at = min(expires_at, self.now + timedelta(seconds=message.lifetime_seconds))
@@ -191,9 +194,10 @@ class ContextPolicy:
             text=context_text(message) if included else None,
         )
 
-    def _includes(self, sender: Sender, chat: str) -> bool:
-        """Says whether turns may read this sender. A Deny holds even with `Everyone`."""
-        decision = self.authorizer.decide(Action.RECEIVE_MESSAGE, _requester(sender, chat))
+    def _includes(self, sender: Sender, chat: str, route: str) -> bool:
+        """Says whether a route's turns may read this sender. A Deny holds even with `Everyone`."""
+        requester = _requester(sender, chat).on_route(route)
+        decision = self.authorizer.decide(Action.RECEIVE_MESSAGE, requester)
         everyone = self.authorizer.channel.spec.group_context is GroupContextMode.EVERYONE
         return decision.allowed or (everyone and decision == DENIED_BY_DEFAULT)
 

@@ -14,6 +14,7 @@ from switchboard.domain.access.authorizer import Requester
 from switchboard.domain.access.policy import Person
 from switchboard.domain.conversation.failures import FailureKind
 from switchboard.domain.conversation.journal import Step
+from switchboard.resources.channel import NO_ROUTE
 from switchboard_adapter.contract.frames import Purpose
 from switchboard_adapter.contract.messages import (
     Button,
@@ -164,6 +165,10 @@ class InboundMessage:
     @property
     def from_guest(self) -> bool:
         return self.requester is not None and not self.requester.as_owner
+
+    @property
+    def route(self) -> str:
+        return self.requester.route if self.requester else NO_ROUTE
 
     @property
     def starts_turn(self) -> bool:

@@ -16,7 +16,7 @@ from switchboard.domain.conversation.messages import Author, Circumstances, Kind
 from switchboard.domain.prompts.prompts import Prompt, PromptAnswer
 from switchboard.domain.schedules.occurrences import Occurrence
 from switchboard.resources.agent import Agent
-from switchboard.resources.channel import Channel, ToolProfile
+from switchboard.resources.channel import NO_ROUTE, Channel, ToolProfile
 from switchboard.resources.notices import DEFAULT_NOTICES, Notices
 from switchboard.resources.resource import Key
 from switchboard_adapter.contract.declaration import Abilities
@@ -28,6 +28,9 @@ class TurnQueue(NamedTuple):
 
     channel_id: int
     guests: bool
+
+    route: str = NO_ROUTE
+    """Each route has queues of its own, so that one route's Agent delays no other route."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +64,7 @@ class Turn:
 
     conversation: UUID
     space: str
+    route: str = NO_ROUTE
     session: str | None
     destination: Destination | None
     message_id: int
@@ -126,7 +130,7 @@ class Turn:
 
     @property
     def queue(self) -> TurnQueue:
-        return TurnQueue(self.channel_id, self.by_guest)
+        return TurnQueue(self.channel_id, self.by_guest, self.route)
 
     @property
     def short_reference(self) -> str:
@@ -145,7 +149,7 @@ class AgentBinding:
     agent: Agent
 
     channel: Channel | None
-    """The turn's Channel, or None in the built-in chat."""
+    """The turn's Channel as it is seen through the turn's route, or None in the built-in chat."""
 
     @property
     def abilities(self) -> Abilities:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from switchboard.domain.access.authorizer import Authorizer, Requester
@@ -23,7 +24,8 @@ class Approver(NamedTuple):
     """A person who is sent a copy of a prompt."""
 
     authorizer: Authorizer
-    """The authorizer of the Channel on which the person is asked."""
+    """The authorizer of the Channel on which the person is asked, as it is seen through the route
+    of their direct chat. That route may have another Agent, which never sees the copy."""
 
     address: str
 
@@ -70,8 +72,10 @@ def find_approvers(
             person = authorizer.person(requester)
             names = {address, *(contact.key.name for contact in person.contacts)}
             entitled = may_answer(prompt, prompt.values[0], person, approvers, is_asker=False)
-            if entitled and seen.isdisjoint(names) and not authorizer.check_turn(requester):
-                found.append(Approver(authorizer, address))
+            may_write = not authorizer.check_turn(authorizer.routed(requester))
+            if entitled and seen.isdisjoint(names) and may_write:
+                on_route = replace(authorizer, channel=authorizer.route_of(requester))
+                found.append(Approver(on_route, address))
                 seen |= names
                 owners_found |= person.is_owner
     return found[:MAX_APPROVERS_ASKED]

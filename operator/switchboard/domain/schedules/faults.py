@@ -49,10 +49,10 @@ def channel_fault(schedule: Schedule, name: str, channel: Channel | None) -> Fau
     if channel is None or channel.problem:
         cause = "cannot be read; correct it" if channel else "does not exist; create it"
         return Fault(reason="ChannelMissing", message=f"{subject} {cause}")
-    if channel.agent_key != schedule.agent_key or channel.spec.mode is not Mode.MESSAGE:
+    if not channel.has_agent(schedule.agent_key) or channel.spec.mode is not Mode.MESSAGE:
         message = (
-            f"{subject} does not carry this Agent's replies; name a Channel that has the same"
-            " agentRef and the mode Message"
+            f"{subject} does not carry this Agent's replies; name a Channel that has the mode"
+            " Message, and the same agentRef in its spec or in one of its routes"
         )
         return Fault(reason="ChannelMismatch", message=message)
     if not channel.active:

@@ -97,6 +97,7 @@ class StoredSchedule:
     channel_id: int
     channel: Key
     space: str
+    route: str
     session: str | None
 
     without_turn: bool
@@ -134,7 +135,7 @@ class StoredSchedule:
         """
         if turn.session is None:
             return True
-        if self.channel_id != turn.channel_id:
+        if (self.channel_id, self.route) != (turn.channel_id, turn.route):
             return False
         if (caller := turn.requester) is None:
             return True

@@ -14,7 +14,7 @@ from switchboard.domain.access.authorizer import Authorizer, Requester
 from switchboard.domain.watches import results
 from switchboard.domain.watches.tags import Tagging
 from switchboard.resources.agent import Agent
-from switchboard.resources.channel import Channel
+from switchboard.resources.channel import NO_ROUTE, Channel
 from switchboard.resources.schema import Name
 from switchboard_adapter.contract.addresses import Address
 from switchboard_adapter.contract.messages import ConversationType
@@ -106,6 +106,8 @@ class WatchScope(Model):
     channel: str | None = None
     """The conversation's Channel. None in the built-in chat, or if there is no conversation."""
 
+    route: str = NO_ROUTE
+
     def is_valid(self, agent: Agent | None, channel: Channel | None) -> bool:
         """Returns whether the Agent exists and the Channel still has that Agent and that space.
 
@@ -113,6 +115,7 @@ class WatchScope(Model):
         """
         if agent is None:
             return False
+        channel = channel and channel.through(self.route)
         bound = channel and (channel.agent_key, channel.spec.space) == (agent.key, self.space)
         return self.channel is None or bool(bound)
 
@@ -142,6 +145,7 @@ class Signal(Model):
 
     channel: str
     space: str
+    route: str = NO_ROUTE
     chat: str
     conversation_type: ConversationType
     addresses: tuple[str, ...]
@@ -159,6 +163,7 @@ class Signal(Model):
             addresses=self.addresses,
             chat=self.chat,
             conversation_type=self.conversation_type,
+            route=self.route,
             as_owner=self.is_owner,
             bot=self.bot,
             unverified=self.unverified,
@@ -205,7 +210,10 @@ def may_match(watch: Watch, signal: Signal, authorizer: Authorizer) -> bool:
     if (spec.addresses or spec.contacts) and (sender.unverified or not named):
         return False
     # Rules are read against the Channel as it is now, which says nothing of its former space.
-    if authorizer.channel.spec.space != signal.space:
+    channel = authorizer.channel.through(signal.route)
+    if channel is None or channel.spec.space != signal.space:
+        return False
+    if watch.scope.channel == signal.channel and watch.scope.route != signal.route:
         return False
     return authorizer.check_signal(sender, watch.scope.agent) is None
 

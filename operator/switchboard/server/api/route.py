@@ -124,9 +124,9 @@ class ApiCall:
         return channel, channel_id
 
     def agents_by_channel(self, namespace: str) -> dict[str, str]:
-        """Maps the name of each Channel in the namespace to the name of its Agent."""
-        channels = self.catalog.channels.within(namespace)
-        return {channel.key.name: channel.agent_key.name for channel in channels}
+        """Maps each Channel's name, and CHANNEL/ROUTE for each route, to the name of its Agent."""
+        routes = (each for it in self.catalog.channels.within(namespace) for each in it.routed)
+        return {f"{it.key.name}/{it.route}".rstrip("/"): it.agent_key.name for it in routes}
 
     def agent(self, params: OfAgent) -> Agent:
         """Returns the Agent that the path names, or raises NotFound."""

@@ -159,7 +159,8 @@ async def move_conversations(
                 destination = destination || jsonb_build_object('chat', $4),
                 archived_at = coalesce(archived_at, (
                     SELECT now() FROM conversations AS existing
-                    WHERE (channel_id, space, session) = ($1, conversations.space, renamed)
+                    WHERE (channel_id, space, route, session)
+                        = ($1, conversations.space, conversations.route, renamed)
                         AND archived_at IS NULL
                 ))
             FROM (

@@ -4,23 +4,32 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from switchboard.domain.conversation.messages import ChatLocation
+from switchboard.resources.channel import ConversationScope
 from switchboard.store.database import Db, Transaction
 from switchboard_adapter.contract.messages import Destination
 
+PRESENT_AGENT = """
+    coalesce(nullif(channels.agent, ''), $2::jsonb ->> rtrim(channels.name || '/' || route, '/'))
+"""
+"""The Agent that now answers in a conversation, for a statement that joins it to `channels`.
+
+The second parameter maps each Channel's name, and CHANNEL/ROUTE for each route, to an Agent.
+"""
+
 
 async def location_of_session(
-    db: Db, channel_id: int, space: str, session: str
+    db: Db, channel_id: int, scope: ConversationScope, session: str
 ) -> ChatLocation | None:
-    """Returns the chat of a session that has been seen in this space."""
-    return await _latest(db, "session = $3", channel_id, space, session)
+    """Returns the chat of a session that has been seen in this scope."""
+    return await _latest(db, "session = $4", channel_id, *scope, session)
 
 
 async def location_of_address(
-    db: Db, channel_id: int, space: str, address: str
+    db: Db, channel_id: int, scope: ConversationScope, address: str
 ) -> ChatLocation | None:
     """Returns a person's direct chat, whichever of their addresses it is stored under."""
-    condition = "peer @> ARRAY[$3] AND destination ->> 'thread' IS NULL"
-    return await _latest(db, condition, channel_id, space, address)
+    condition = "peer @> ARRAY[$4] AND destination ->> 'thread' IS NULL"
+    return await _latest(db, condition, channel_id, *scope, address)
 
 
 async def _latest(db: Db, condition: str, *arguments: object) -> ChatLocation | None:
@@ -28,7 +37,7 @@ async def _latest(db: Db, condition: str, *arguments: object) -> ChatLocation | 
     row = await db.fetchrow(
         f"""
         SELECT session, destination, peer FROM conversations
-        WHERE channel_id = $1 AND space = $2 AND destination IS NOT NULL AND {condition}
+        WHERE (channel_id, space, route) = ($1, $2, $3) AND destination IS NOT NULL AND {condition}
         ORDER BY active_at DESC LIMIT 1
         """,
         *arguments,
@@ -40,7 +49,12 @@ async def _latest(db: Db, condition: str, *arguments: object) -> ChatLocation | 
 
 
 async def rename(
-    tx: Transaction, channel_id: int, space: str, others: Sequence[str], session: str, chat: str
+    tx: Transaction,
+    channel_id: int,
+    scope: ConversationScope,
+    others: Sequence[str],
+    session: str,
+    chat: str,
 ) -> None:
     """Moves the latest conversation of the sessions in `others` to `session`.
 
@@ -49,14 +63,15 @@ async def rename(
     await tx.execute(
         """
         WITH current AS NOT MATERIALIZED (
-            SELECT * FROM conversations WHERE channel_id = $1 AND space = $2 AND archived_at IS NULL
+            SELECT * FROM conversations
+            WHERE (channel_id, space, route) = ($1, $2, $3) AND archived_at IS NULL
         )
-        UPDATE conversations SET session = $4, destination = $5
-        WHERE id = (SELECT id FROM current WHERE session = ANY ($3) ORDER BY active_at DESC LIMIT 1)
-            AND NOT EXISTS (SELECT FROM current WHERE session = $4)
+        UPDATE conversations SET session = $5, destination = $6
+        WHERE id = (SELECT id FROM current WHERE session = ANY ($4) ORDER BY active_at DESC LIMIT 1)
+            AND NOT EXISTS (SELECT FROM current WHERE session = $5)
         """,
         channel_id,
-        space,
+        *scope,
         others,
         session,
         Destination(chat=chat),
@@ -77,19 +92,19 @@ async def recent_destinations(db: Db, channel_id: int, most: int) -> list[Destin
 
 
 async def upsert_and_lock(
-    tx: Transaction, channel_id: int, space: str, place: ChatLocation
+    tx: Transaction, channel_id: int, scope: ConversationScope, place: ChatLocation
 ) -> UUID:
     """Locks the session's current conversation and returns its id. It is created if needed."""
     conversation: UUID = await tx.fetchval(
         """
-        INSERT INTO conversations (channel_id, space, session, destination, peer)
-        VALUES ($1, $2, $3, $4, $5)
-        ON CONFLICT (channel_id, space, session) WHERE archived_at IS NULL
+        INSERT INTO conversations (channel_id, space, route, session, destination, peer)
+        VALUES ($1, $2, $3, $4, $5, $6)
+        ON CONFLICT (channel_id, space, route, session) WHERE archived_at IS NULL
         DO UPDATE SET active_at = now()
         RETURNING id
         """,
         channel_id,
-        space,
+        *scope,
         place.session,
         place.to,
         place.peer,
@@ -104,7 +119,9 @@ async def without_chat(tx: Transaction, channel_id: int, space: str) -> UUID:
     return conversation
 
 
-async def current(tx: Transaction, channel_id: int, space: str, place: ChatLocation) -> UUID:
+async def current(
+    tx: Transaction, channel_id: int, scope: ConversationScope, place: ChatLocation
+) -> UUID:
     """Returns the id of the session's current conversation, which is created if needed.
 
     Unlike `upsert_and_lock`, this does not lock an existing conversation, so the caller may already
@@ -112,14 +129,14 @@ async def current(tx: Transaction, channel_id: int, space: str, place: ChatLocat
     """
     query = """
         SELECT id FROM conversations
-        WHERE (channel_id, space, session) = ($1, $2, $3) AND archived_at IS NULL
+        WHERE (channel_id, space, route, session) = ($1, $2, $3, $4) AND archived_at IS NULL
     """
-    found: UUID | None = await tx.fetchval(query, channel_id, space, place.session)
-    return found or await upsert_and_lock(tx, channel_id, space, place)
+    found: UUID | None = await tx.fetchval(query, channel_id, *scope, place.session)
+    return found or await upsert_and_lock(tx, channel_id, scope, place)
 
 
 async def recent_senders(
-    db: Db, channel_id: int, space: str, session: str, *, messages: int
+    db: Db, channel_id: int, scope: ConversationScope, session: str, *, messages: int
 ) -> list[tuple[str, ...]]:
     """Returns the addresses of each person who wrote one of the session's last `messages`."""
     rows = await db.fetch(
@@ -128,11 +145,11 @@ async def recent_senders(
             SELECT coalesce(aliases, ARRAY[sender ->> 'address']) AS addresses FROM messages
             WHERE conversation_id = conversations.id AND direction = 'in' AND once IS NOT NULL
                 AND NOT sender ? 'unverified'
-            ORDER BY position DESC LIMIT $4
+            ORDER BY position DESC LIMIT $5
         ) AS latest
-        WHERE (channel_id, space, session) = ($1, $2, $3)
+        WHERE (channel_id, space, route, session) = ($1, $2, $3, $4)
         """,
-        *(channel_id, space, session, messages),
+        *(channel_id, *scope, session, messages),
     )
     return [tuple(row["addresses"]) for row in rows]
 

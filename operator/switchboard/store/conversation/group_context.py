@@ -118,11 +118,13 @@ async def apply_edits(tx: Transaction, channel_id: int, edits: Sequence[ContextE
     )
 
 
-async def of_turn(db: Db, turn: Turn, to: Destination) -> tuple[AccessFacts, StoredContext]:
+async def of_turn(
+    db: Db, turn: Turn, to: Destination, heard_in: str
+) -> tuple[AccessFacts, StoredContext]:
     """Returns the messages from before the turn's own, with the facts that decide who is shown.
 
     What was written before the session's last /new, or arrived in one batch with it, is not
-    returned.
+    returned. `heard_in` is the Channel's own space, under which all its routes store messages.
     """
     rows = await db.fetch(
         f"""
@@ -131,19 +133,20 @@ async def of_turn(db: Db, turn: Turn, to: Destination) -> tuple[AccessFacts, Sto
                 EXISTS (SELECT FROM context_fetches WHERE message_id = $2) AS unavailable,
                 (
                     SELECT coalesce(max(archived_at), '-infinity') FROM conversations
-                    WHERE (channel_id, space, session) = ($1, $3, $4) AND id <> conversation_id
+                    WHERE (channel_id, space, route, session) = ($1, $3, $8, $4)
+                        AND id <> conversation_id
                 ) AS began_at
             FROM channels, messages WHERE channels.id = $1 AND messages.id = $2
         )
         SELECT * FROM asked LEFT JOIN group_messages
-            ON (channel_id, space, chat) = ($1, $3, $5) AND expires_at > now()
+            ON (channel_id, space, chat) = ($1, $9, $5) AND expires_at > now()
             AND (thread = $6 OR thread IS NULL AND sent_at > asked_at - $7::interval)
             AND CASE WHEN fetched_for IS NULL THEN created_at > began_at AND created_at <= asked_at
                 ELSE fetched_for = $2 AND sent_at > began_at END
         ORDER BY id
         """,
         *(turn.channel_id, turn.message_id, turn.space, turn.session),
-        *(to.chat, to.thread, CHAT_PERIOD),
+        *(to.chat, to.thread, CHAT_PERIOD, turn.route, heard_in),
     )
     if not rows:  # The turn's message has just been deleted.
         return AccessFacts(), StoredContext((), unavailable=False)

@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from switchboard.domain.conversation.kept_files import NOT_KEPT, KeptFile
 from switchboard.domain.conversation.turns import Turn
-from switchboard.resources.channel import Channel
+from switchboard.resources.channel import Channel, ConversationScope
 from switchboard.store.database import Db, Transaction
 
 _BATCH_FILES = 100
@@ -17,7 +17,7 @@ _HELD_BY_NO_TURN = "turn_id IS NULL AND error IS NULL"
 
 
 async def link_quotes(
-    tx: Transaction, channel_id: int, space: str, quoted_keys: Mapping[int, str]
+    tx: Transaction, channel_id: int, scope: ConversationScope, quoted_keys: Mapping[int, str]
 ) -> None:
     """Records which message each message replies to, given that message's idempotency key.
 
@@ -28,11 +28,12 @@ async def link_quotes(
         UPDATE messages SET quoted_message = quoted.position
         FROM unnest($3::bigint[], $4::text[]) AS reply (id, key), LATERAL (
             SELECT position FROM messages JOIN conversations ON conversations.id = conversation_id
-            WHERE messages.channel_id = $1 AND once = reply.key AND space = $2 LIMIT 1
+            WHERE messages.channel_id = $1 AND once = reply.key AND (space, route) = ($2, $5)
+            LIMIT 1
         ) AS quoted
         WHERE messages.id = reply.id
         """,
-        *(channel_id, space, list(quoted_keys), list(quoted_keys.values())),
+        *(channel_id, scope.space, list(quoted_keys), list(quoted_keys.values()), scope.route),
     )
 
 

@@ -16,6 +16,7 @@ from switchboard.domain.conversation.messages import (
     TurnOutcome,
 )
 from switchboard.domain.conversation.turns import Turn
+from switchboard.resources.channel import ConversationScope
 from switchboard.store.database import Db, Transaction
 from switchboard_adapter.contract.declaration import Abilities
 
@@ -45,7 +46,7 @@ class Original(NamedTuple):
 async def store_inbound(
     tx: Transaction,
     channel_id: int,
-    space: str,
+    scope: ConversationScope,
     batch: Sequence[InboundMessage],
     abilities: Abilities,
     wait: timedelta,
@@ -67,11 +68,11 @@ async def store_inbound(
                 merge_as text
             )) WITH ORDINALITY
         ), conversation AS (
-            INSERT INTO conversations (channel_id, space, session, destination, peer)
-            SELECT DISTINCT ON (session) $1::bigint, $2, session, destination - 'replyTo' - 'call',
-                peer
+            INSERT INTO conversations (channel_id, space, route, session, destination, peer)
+            SELECT DISTINCT ON (session) $1::bigint, $2, $5, session,
+                destination - 'replyTo' - 'call', peer
             FROM incoming
-            ON CONFLICT (channel_id, space, session) WHERE archived_at IS NULL
+            ON CONFLICT (channel_id, space, route, session) WHERE archived_at IS NULL
             DO UPDATE SET active_at = now(), peer = excluded.peer
             RETURNING id, session
         ), stored AS (
@@ -93,7 +94,7 @@ async def store_inbound(
         SELECT * FROM stored ORDER BY id
         """,
         channel_id,
-        space,
+        scope.space,
         [
             {
                 "once": message.idempotency_key,
@@ -115,6 +116,7 @@ async def store_inbound(
             for message in batch
         ],
         wait,
+        scope.route,
     )
     by_key = {message.idempotency_key: message for message in batch}
     return [StoredMessage(row["id"], row["conversation_id"], by_key[row["once"]]) for row in rows]

@@ -11,6 +11,7 @@ from pydantic import Field
 from switchboard.domain.conversation.messages import Author, Kind
 from switchboard.domain.conversation.turns import Turn
 from switchboard.resources.resource import Key
+from switchboard.store.conversation.conversations import PRESENT_AGENT
 from switchboard.store.database import Db
 from switchboard_adapter.contract.model import Model
 
@@ -29,6 +30,9 @@ class Conversation(Model):
     id: UUID
     channel_id: int = Field(exclude=True)
     space: str
+
+    route: str
+    """The name of the Channel's route to which it belongs, or empty if it belongs to none."""
 
     channel: str
     """The name of the Channel, or `chat` for the built-in chat."""
@@ -132,11 +136,11 @@ async def conversations(
     `agents` maps the name of each Channel to the name of its Agent.
     """
     rows = await db.fetch(
-        """
+        f"""
         WITH page AS MATERIALIZED (
             SELECT conversations.*, name AS channel, bound AS agent, agent <> '' AS built_in
             FROM conversations JOIN channels ON channels.id = channel_id,
-                coalesce(nullif(agent, ''), $2::jsonb ->> name) AS bound
+                {PRESENT_AGENT} AS bound
             WHERE namespace = $1 AND ($3::uuid IS NULL OR conversations.id = $3)
                 AND ($4::text IS NULL OR space = $4) AND ($5::text IS NULL OR name = $5)
                 AND ($6::text IS NULL OR session = $6) AND ($7::text IS NULL OR bound = $7)

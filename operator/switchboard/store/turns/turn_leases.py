@@ -54,8 +54,17 @@ async def acquire(
                 SELECT id, due_at,
                     row_number() OVER (ORDER BY guests, due_at, id ROWS CURRENT ROW) AS place
                 FROM (VALUES (false), (true)) AS queue (guests), LATERAL (
+                    SELECT array_agg(route) AS skipped_routes
+                    FROM unnest($4::bigint[], $7::boolean[], $8::text[]) AS skip (id, guest, route)
+                    WHERE (id, guest) = (channel, guests)
+                ) AS skip, LATERAL (
                     SELECT id, due_at FROM turns
-                    WHERE channel <> ALL (CASE WHEN guests THEN $7::bigint[] ELSE $4 END)
+                    -- The turns of a skipped queue are read only if another route may have some.
+                    WHERE (skipped_routes IS NULL OR EXISTS (
+                            SELECT FROM conversations WHERE channel_id = channel AND route <> ''
+                        )) AND (skipped_routes IS NULL OR (
+                            SELECT route FROM conversations WHERE id = turns.conversation_id
+                        ) <> ALL (skipped_routes))
                         AND channel_id = channel AND guest = guests AND behind IS NULL
                         AND due_at <= now() AND id <> ALL ($3) AND (lease IS NULL OR $5)
                         AND NOT EXISTS (
@@ -86,7 +95,8 @@ async def acquire(
             WHERE turns.id = ANY (ARRAY(SELECT due_id FROM due WHERE NOT not_first))
                 AND messages.id = turns.message_id AND conversations.id = turns.conversation_id
                 AND channels.id = turns.channel_id
-            RETURNING turns.*, created_at, text, sender, space, session, namespace, name, agent,
+            RETURNING turns.*, created_at, text, sender, space, route, session, namespace, name,
+                agent,
                 (
                     SELECT merge_as FROM turns AS next WHERE next.id > turns.id
                         AND (conversation_id, task) = (turns.conversation_id, turns.task)
@@ -105,9 +115,10 @@ async def acquire(
         SELECT * FROM due LEFT JOIN leased ON id = due_id
         """,
         *(most, lease, held),
-        [queue.channel_id for queue in skip if not queue.guests],
+        [queue.channel_id for queue in skip],
         *(take_over, holder),
-        [queue.channel_id for queue in skip if queue.guests],
+        [queue.guests for queue in skip],
+        [queue.route for queue in skip],
     )
     return LeasedTurns(
         leased=[turn_from(row) for row in rows if row["lease"]],

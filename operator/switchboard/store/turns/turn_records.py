@@ -16,6 +16,7 @@ from switchboard.domain.conversation.journal import StepState
 from switchboard.domain.conversation.messages import Author, TurnOutcome
 from switchboard.domain.prompts.prompts import PromptState
 from switchboard.resources.notices import DEFAULT_NOTICES
+from switchboard.store.conversation.conversations import PRESENT_AGENT
 from switchboard.store.database import Db, Row
 from switchboard_adapter.contract.model import Model
 
@@ -182,7 +183,7 @@ _SUMMARY = f"""
     SELECT messages.id, name AS channel, messages.conversation_id AS conversation, session, sender,
         left(text, {MAX_EXCERPT_LENGTH}) AS excerpt, created_at AS queued_at,
         coalesce(turns.reference, record.reference) AS reference,
-        coalesce(record.agent, nullif(channels.agent, ''), $2::jsonb ->> name) AS agent,
+        coalesce(record.agent, {PRESENT_AGENT}) AS agent,
         CASE WHEN turns.id IS NULL THEN 'Ended' WHEN due_at IS NULL THEN 'Paused'
             WHEN lease IS NOT NULL THEN 'Running'
             WHEN turns.failure IS NOT NULL THEN 'Retrying' ELSE 'Queued' END AS state,
@@ -229,25 +230,39 @@ _SUMMARY = f"""
 The LIMIT keeps the planner from starting with all the messages of a Channel.
 """
 
+
+def _is_wanted(conversation: str) -> str:
+    """Returns the condition that a conversation passes the filters by conversation and by Agent."""
+    return f"""
+        ($5::uuid IS NULL OR $5 = {conversation}) AND ($4::text IS NULL OR $4 = (
+            SELECT {PRESENT_AGENT} FROM conversations
+                JOIN channels ON channels.id = conversations.channel_id
+            WHERE conversations.id = {conversation}
+        ))
+    """
+
+
+_OF_CANDIDATE = "(SELECT conversation_id FROM messages WHERE id = candidate.message_id)"
+
 # Each of these selects the candidates for a page of `find` through a different index.
 _NO_RECORDS = "SELECT 0 WHERE false"
 
-_BY_REFERENCE = """
+_BY_REFERENCE = f"""
     WITH matching AS MATERIALIZED (
         SELECT message_id, channel_id, failure FROM turn_records
         WHERE failure IS NOT NULL AND reference BETWEEN $6 AND $7
             OR replayed_reference BETWEEN $6 AND $7
     )
-    SELECT message_id FROM matching
+    SELECT message_id FROM matching AS candidate
     WHERE channel_id IN (TABLE scope) AND message_id < $10 AND (NOT $8 OR failure IS NOT NULL)
-        AND ($5::uuid IS NULL OR $5 = (SELECT conversation_id FROM messages WHERE id = message_id))
+        AND {_is_wanted(_OF_CANDIDATE)}
 """
 
-_BY_CONVERSATION = """
+_BY_CONVERSATION = f"""
     SELECT position FROM messages, LATERAL (
         SELECT FROM turn_records WHERE message_id = messages.id LIMIT 1
     ) AS record
-    WHERE conversation_id = $5 AND position < $10
+    WHERE conversation_id = $5 AND position < $10 AND {_is_wanted("$5")}
         AND (SELECT channel_id FROM conversations WHERE id = $5) IN (TABLE scope)
     ORDER BY position DESC LIMIT $11
 """
@@ -263,10 +278,7 @@ def _by_channel(table: str, condition: str) -> str:
         SELECT message_id FROM scope, LATERAL (
             SELECT message_id FROM {table} AS candidate
             WHERE (channel_id, message_id) < (scope.id, $10) AND channel_id >= scope.id
-                AND {condition} AND (
-                    $5::uuid IS NULL
-                    OR $5 = (SELECT conversation_id FROM messages WHERE id = candidate.message_id)
-                )
+                AND {condition} AND {_is_wanted(_OF_CANDIDATE)}
             ORDER BY channel_id DESC, message_id DESC LIMIT $11
         ) AS newest
     """
@@ -311,12 +323,14 @@ async def find(
         f"""
         WITH scope AS MATERIALIZED (
             SELECT id FROM channels WHERE namespace = $1 AND ($3::text IS NULL OR name = $3)
-                AND ($4::text IS NULL OR coalesce(nullif(agent, ''), $2::jsonb ->> name) = $4)
+                AND ($4::text IS NULL OR agent = $4 OR name IN (
+                    SELECT split_part(key, '/', 1) FROM jsonb_each_text($2::jsonb) WHERE value = $4
+                ))
         ), page AS MATERIALIZED (
             (
                 SELECT message_id FROM turns
                 WHERE task = 'reply' AND channel_id IN (TABLE scope) AND message_id < $10::bigint
-                    AND ($5::uuid IS NULL OR conversation_id = $5)
+                    AND {_is_wanted("conversation_id")}
                     AND ($6::uuid IS NULL OR reference BETWEEN $6 AND $7::uuid)
                     AND (NOT $8::boolean OR failure IS NOT NULL) AND NOT $9::boolean
                 ORDER BY message_id DESC LIMIT $11::integer

@@ -68,6 +68,7 @@ def turn_from(row: Row) -> Turn:
         chat_agent=row["agent"],
         conversation=row["conversation_id"],
         space=row["space"],
+        route=row["route"],
         session=row["session"],
         destination=row["destination"] and Destination.model_validate(row["destination"]),
         message_id=row["message_id"],
@@ -103,7 +104,7 @@ async def awaiting_agent(db: Db, reference: UUID) -> Turn | None:
 async def _with_reference(db: Db, reference: UUID, condition: str) -> Turn | None:
     row = await db.fetchrow(
         f"""
-        SELECT turns.*, created_at, text, sender, space, session, namespace, name, agent,
+        SELECT turns.*, created_at, text, sender, space, route, session, namespace, name, agent,
             occurrence, NULL AS states
         FROM turns JOIN messages ON messages.id = message_id
             JOIN conversations ON conversations.id = turns.conversation_id

@@ -97,7 +97,7 @@ async def test_retention_removes_what_is_old_and_finished(rig, connect, days, le
     await line.settled()
     fault = line.bot.fail("sendMessage", ServerError(), chat=line.bob)
     await rig.replicas[0].dispatcher.send_tools.to_channel(
-        line.channel,
+        [line.channel],
         send_tools.Send(text="old but unsent", session=f"telegram:{BOB.id}"),
     )
     await rig.database.query("UPDATE messages SET created_at = now() - interval '8 days'")

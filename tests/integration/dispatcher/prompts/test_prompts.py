@@ -261,7 +261,7 @@ async def test_without_a_public_url_a_credential_prompt_is_declined(rig, line, a
 
 
 async def lunch(rig, line):
-    await rig.replicas[0].dispatcher.send_tools.to_channel(line.channel, Send(text="Lunch?"))
+    await rig.replicas[0].dispatcher.send_tools.to_channel([line.channel], Send(text="Lunch?"))
     await eventually(lambda: nothing_pending(rig))
 
 

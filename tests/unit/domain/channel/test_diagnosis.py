@@ -193,7 +193,7 @@ def test_pairing_says_what_is_wrong_beneath_it():
     [(facts(paired=0), "get pairing"), (facts(said=RETRYING), "502")],
 )
 def test_a_missing_agent_is_named_without_hiding_the_rest(given, other):
-    message = diagnose(replace(given, agent_exists=False)).message
+    message = diagnose(replace(given, agent_exists=lambda _: False)).message
     assert 'Agent "assistant" does not exist' in message
     assert other in message
 

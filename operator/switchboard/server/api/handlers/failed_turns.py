@@ -60,6 +60,9 @@ async def replay_failed_turn(call: ApiCall, params: OfTurn) -> None:
 
 def _facts(call: ApiCall, target: ReplayTarget, *, archived: bool) -> ReplayFacts:
     channel = None if target.chat_agent else call.catalog.channels.get(target.sender.channel)
+    requester = target.sender.requester
+    if channel and requester:
+        channel = channel.through(requester.route) or channel
     agent = channel.agent_key if channel else target.chat_agent
     return ReplayFacts(
         archived=archived,

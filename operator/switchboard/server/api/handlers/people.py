@@ -6,6 +6,7 @@ from switchboard.domain.access.erasure import AmbiguousAddress
 from switchboard.domain.access.policy import Decision
 from switchboard.domain.conversation.messages import Kind, direct_chat
 from switchboard.resources.access_policy import Action
+from switchboard.resources.channel import Groups
 from switchboard.resources.schema import Name
 from switchboard.server.api.problems import Problem, ProblemReason
 from switchboard.server.api.route import ApiCall, InNamespace, OfChannel
@@ -36,11 +37,21 @@ class Explanation(Model):
     """Whether the address is self."""
 
     contacts: tuple[str, ...]
+
+    route: str | None
+    """The route that the message would take. Null if none matches."""
+
+    agent: str
+    """The Agent of that route, or else of the Channel."""
+
     receive_message: Decision
     receive_signal: Decision
 
     awaiting_pairing: bool
     """The Channel takes nothing but its code yet, whatever the rules say."""
+
+    group_ignored: bool
+    """The message is in a group, and its route or its Channel has `groups: Ignore`."""
 
     stored_as: Kind | None
     """`text` is a full turn and `signal` is tag only. Null means discarded."""
@@ -61,17 +72,22 @@ async def explain_policy(call: ApiCall, params: DecisionQuery) -> Explanation:
         conversation_type=ConversationType.GROUP if params.group else ConversationType.DIRECT,
         bot=params.bot,
     )
+    sender, routed = authorizer.routed(sender), authorizer.route_of(sender)
     person, waiting = authorizer.person(sender), authorizer.awaits_pairing
     message = authorizer.decide(Action.RECEIVE_MESSAGE, sender)
     signal = authorizer.decide(Action.RECEIVE_SIGNAL, sender)
     permissions = Permissions(message.allowed, signal.allowed)
+    ignored = params.group is not None and routed.spec.groups is Groups.IGNORE
     return Explanation(
         paired=person.is_owner,
         contacts=tuple(contact.key.name for contact in person.contacts),
+        route=routed.route or None,
+        agent=routed.agent_key.name,
         receive_message=message,
         receive_signal=authorizer.decide(Action.RECEIVE_SIGNAL, sender, params.watcher),
         awaiting_pairing=waiting,
-        stored_as=None if waiting else kind_of(channel.spec.mode, permissions),
+        group_ignored=ignored,
+        stored_as=None if waiting or ignored else kind_of(channel.spec.mode, permissions),
     )
 
 
