@@ -40,6 +40,7 @@ VALID = {
             "agentRef": {"name": "a"},
             "secretRef": {"name": "s"},
             "pairing": {"addresses": [address]},
+            "routes": [{"name": "r", "match": {"chats": ["1"]}, "agentRef": {"name": "b"}}],
             **BLOCKS.get(provider, {}),
         }
         for provider, address in ADDRESSES.items()
@@ -47,7 +48,7 @@ VALID = {
     "Agent": [
         {"echo": {}},
         {"http": {"url": URL}},
-        {"a2a": {"url": URL}},
+        {"a2a": {"url": URL, "headers": [{"name": "X-Key", "value": "1"}]}},
         {"model": {"name": "openai:m", "mcpServers": [{"name": "m", "url": URL}]}},
     ],
     "Contact": [{"addresses": [address]} for address in ADDRESSES.values()],

@@ -269,6 +269,9 @@ spec:
                   type: object
                 maxItems: 64
                 type: array
+                x-kubernetes-validations:
+                - message: has two entries of the same name; rename or remove one
+                  rule: self.all(a, self.exists_one(b, a.name == b.name))
                 default: []
               secretRef:
                 description: The Secret that holds the platform's credentials. When it changes, the adapter

@@ -2,7 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from switchboard.resources.channel_options import Groups, ToolProfile
 from switchboard.resources.schema import UNIQUE_NAMES, Checked, Reference, Rule, ShortName
@@ -69,4 +69,14 @@ class Route(Model):
     """Replaces the Channel's `groups` on this route."""
 
 
-Routes = Annotated[tuple[Route, ...], Field(max_length=MAX_ROUTES), UNIQUE_NAMES]
+# Their order matters, so the list is atomic, and a rule instead of a key keeps the names apart.
+_NAMES_DIFFER: JsonValue = {
+    "rule": "self.all(a, self.exists_one(b, a.name == b.name))",
+    "message": "has two entries of the same name; rename or remove one",
+}
+
+Routes = Annotated[
+    tuple[Route, ...],
+    Field(max_length=MAX_ROUTES, json_schema_extra={"x-kubernetes-validations": [_NAMES_DIFFER]}),
+    UNIQUE_NAMES,
+]
