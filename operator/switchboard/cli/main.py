@@ -17,6 +17,7 @@ with provided_by("operator"):
         deliveries,
         pairing,
         people,
+        records,
         servers,
         tail,
         turns,
@@ -56,7 +57,7 @@ for command in (
     *(channels.status, add.add, pairing.pair, pairing.unpair),
     *(channels.enable, channels.disable, channels.retry, channels.delete),
     *(chat.chat, deliveries.send, tail.tail, people.can, turns.turns, turns.failed_turns),
-    *(deliveries.dead_letters, people.forget),
+    *(deliveries.dead_letters, records.approvals, records.export, people.forget),
     *(console.console, servers.run, servers.operator, servers.dispatcher),
 ):
     app.command(cls=PlainUsage)(command)

@@ -9,6 +9,7 @@ from switchboard.agents.client import AgentClient
 from switchboard.agents.egress.sessions import Egress
 from switchboard.dispatcher.access.checks import AccessChecker
 from switchboard.dispatcher.access.erasure import Eraser
+from switchboard.dispatcher.access.export import Exporter
 from switchboard.dispatcher.access.pairing_codes import PairingCodes
 from switchboard.dispatcher.access.revocation import Revoker
 from switchboard.dispatcher.adapters.account_claims import AccountClaims
@@ -130,6 +131,7 @@ class Dispatcher:
             turns_cancelled=self._turns_cancelled,
             changed_channels=self._changed_channels,
         )
+        self.exporter = Exporter(self.db)
         self.cleanup = Cleanup(
             db=self.db,
             catalog=self.catalog,

@@ -15,6 +15,41 @@ _FINISHED = """
     AND NOT EXISTS (SELECT FROM outbox WHERE message_id = messages.id AND state = 'Pending')
 """
 
+PERSON_STEPS = """
+    in_namespace AS (
+        SELECT id FROM channels WHERE namespace = $1
+    ), held AS (
+        SELECT * FROM unnest($2::text[], $3::timestamptz[], $4::timestamptz[])
+            AS held (address, since, until)
+    ), chats AS (
+        SELECT id, active_at, since, until
+        FROM conversations JOIN held ON peer @> ARRAY[address] AND peer[1] = address
+        WHERE channel_id IN (TABLE in_namespace)
+    ), direct AS (
+        -- A chat that is stored under a phone number can have belonged to several people.
+        SELECT id FROM chats WHERE active_at BETWEEN since AND until AND NOT EXISTS (
+            SELECT FROM messages WHERE conversation_id = chats.id AND created_at < since
+        )
+    ), written AS (
+        SELECT id, conversation_id FROM messages
+        WHERE channel_id IN (TABLE in_namespace) AND EXISTS (
+            SELECT FROM held WHERE address IN (sender ->> 'address', derived_from)
+                AND created_at BETWEEN since AND until
+        )
+    ), to_delete AS (
+        SELECT id FROM messages WHERE conversation_id IN (TABLE direct)
+        UNION SELECT messages.id FROM messages JOIN chats ON chats.id = conversation_id
+            WHERE created_at BETWEEN since AND until AND answers IS NULL
+        UNION SELECT id FROM written
+        UNION SELECT messages.id FROM messages JOIN written USING (conversation_id)
+            WHERE position = written.id
+    )
+"""
+"""WITH steps that find a person's chats and messages, for erasure and for export alike.
+
+The arguments are the namespace, and then an array for each field of `HeldAddress`.
+"""
+
 
 async def expire_signals(db: Db, age: timedelta) -> None:
     """Deletes the signals that are older than `age`.
@@ -193,38 +228,11 @@ async def erase(tx: Transaction, namespace: str, held: Sequence[HeldAddress]) ->
     of the addresses, and dates from the time in which the person held that address.
     """
     erased: int = await tx.fetchval(
-        """
-        WITH in_namespace AS (
-            SELECT id FROM channels WHERE namespace = $1
-        ), held AS (
-            SELECT * FROM unnest($2::text[], $3::timestamptz[], $4::timestamptz[])
-                AS held (address, since, until)
-        ), chats AS (
-            SELECT id, active_at, since, until
-            FROM conversations JOIN held ON peer @> ARRAY[address] AND peer[1] = address
-            WHERE channel_id IN (TABLE in_namespace)
-        ), direct AS (
-            -- A chat that is stored under a phone number can have belonged to several people.
-            SELECT id FROM chats WHERE active_at BETWEEN since AND until AND NOT EXISTS (
-                SELECT FROM messages WHERE conversation_id = chats.id AND created_at < since
-            )
-        ), cleared_aliases AS (
+        f"""
+        WITH {PERSON_STEPS}, cleared_aliases AS (
             UPDATE conversations SET peer = peer[1:1] WHERE id IN (
                 SELECT id FROM chats WHERE active_at BETWEEN since AND until EXCEPT TABLE direct
             )
-        ), written AS (
-            SELECT id, conversation_id FROM messages
-            WHERE channel_id IN (TABLE in_namespace) AND EXISTS (
-                SELECT FROM held WHERE address IN (sender ->> 'address', derived_from)
-                    AND created_at BETWEEN since AND until
-            )
-        ), to_delete AS (
-            SELECT id FROM messages WHERE conversation_id IN (TABLE direct)
-            UNION SELECT messages.id FROM messages JOIN chats ON chats.id = conversation_id
-                WHERE created_at BETWEEN since AND until AND answers IS NULL
-            UNION SELECT id FROM written
-            UNION SELECT messages.id FROM messages JOIN written USING (conversation_id)
-                WHERE position = written.id
         ), deleted_messages AS (
             DELETE FROM messages WHERE id IN (TABLE to_delete) RETURNING id
         ), removed_placeholders AS (

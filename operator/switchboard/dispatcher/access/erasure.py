@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from switchboard.dispatcher.concurrency import Wakeup
-from switchboard.domain.access.erasure import addresses_held, identify
+from switchboard.domain.access.erasure import HeldAddress, addresses_held, identify
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.kube.work_queue import WorkQueue
 from switchboard.store import retention
 from switchboard.store.conversation import group_context
-from switchboard.store.database import Pool, transaction
+from switchboard.store.database import Db, Pool, transaction
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,13 +26,21 @@ class Eraser:
         Raises AmbiguousAddress if several people have had the address.
         """
         async with transaction(self.db) as tx:
-            person = identify(address, await retention.sightings(tx, namespace, [address]))
-            own = await retention.sightings(tx, namespace, [person])
-            aliases = {alias for sighting in own for alias in sighting.addresses}
-            held = addresses_held(person, await retention.sightings(tx, namespace, aliases))
+            held = await addresses_of_holder(tx, namespace, address)
             erased = await retention.erase(tx, namespace, held)
             await group_context.erase(tx, namespace, held)
         self.turns_cancelled.set()
         for channel in self.catalog.channels.within(namespace):
             self.changed_channels.add(channel.key)  # It may have lost its only pairing.
         return erased
+
+
+async def addresses_of_holder(db: Db, namespace: str, address: str) -> list[HeldAddress]:
+    """Returns every address of the person who has had this one, each with its period.
+
+    Raises AmbiguousAddress if several people have had the address.
+    """
+    person = identify(address, await retention.sightings(db, namespace, [address]))
+    own = await retention.sightings(db, namespace, [person])
+    aliases = {alias for sighting in own for alias in sighting.addresses}
+    return addresses_held(person, await retention.sightings(db, namespace, aliases))

@@ -45,7 +45,7 @@ def identify(address: str, sightings: Sequence[Sighting]) -> str:
     if len(holders) > 1:
         raise AmbiguousAddress(
             f"{address} has belonged to several people: {', '.join(holders)};"
-            " erase the one whom you mean by that address"
+            " name the one whom you mean by that address"
         )
     return holders[0] if holders else address
 

@@ -1,6 +1,7 @@
 // The console's sections. `open` is called once for a section and its query, and what it returns
 // once for each page within them. That in turn returns the page's view.
 
+import { approvalsPage } from "./approvals.js";
 import { channelPage } from "./channel.js";
 import { channelsPage } from "./channels.js";
 import { chatPage } from "./chat.js";
@@ -40,6 +41,12 @@ export const SECTIONS = {
     rights: ["list prompts", "list watches"],
     count: (workspace) => [size(workspace.prompts), "open"],
     open: each(waitingPage),
+  },
+  approvals: {
+    title: "Approvals",
+    icon: "check",
+    rights: ["list approvals"],
+    open: each(approvalsPage),
   },
   "dead-letters": {
     title: "Dead letters",
