@@ -30,6 +30,9 @@ spec:
     - name: Link
       type: string
       jsonPath: .status.link
+    - name: Locked out
+      type: integer
+      jsonPath: .status.lockedOut
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
@@ -71,6 +74,10 @@ spec:
                 type: string
                 description: A URL that opens the chat with the code filled in, if the platform supports
                   that.
+              lockedOut:
+                type: integer
+                description: How many senders have sent five wrong codes. The code no longer works for
+                  them, so renew it if you are one of them.
             required:
             - expiresAt
             type: object

@@ -41,8 +41,17 @@ class ProgressPrinter:
 
     def invitation(self, channel: Json, waiting: Json) -> None:
         """Prints a new pairing code or QR code, and says what to do with it."""
-        if not self._is_new("invitation", (waiting["code"], waiting["qr"])):
-            return
+        if self._is_new("invitation", (waiting["code"], waiting["qr"])):
+            self._print_invitation(channel, waiting)
+        locked = waiting["code"] if waiting["lockedOut"] else None
+        if self._is_new("locked", locked) and locked:
+            cure = "run this again" if "sender" in waiting else "run `pair` with --renew"
+            output.warn(
+                f"{locked} no longer works for someone who has sent five wrong codes;"
+                f" if that is the person whom you expect, {cure}"
+            )
+
+    def _print_invitation(self, channel: Json, waiting: Json) -> None:
         if self._form:
             shown = {key: value for key, value in waiting.items() if key not in ("image", "sender")}
             output.document(shown, self._form, one_of_many=True)

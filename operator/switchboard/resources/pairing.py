@@ -49,6 +49,10 @@ class PairingStatus(Model):
     link: str | None = None
     """A URL that opens the chat with the code filled in, if the platform supports that."""
 
+    locked_out: int | None = None
+    """How many senders have sent five wrong codes. The code no longer works for them, so renew it
+    if you are one of them."""
+
 
 class Pairing(Resource):
     """A Pairing exists while the Channel of the same name waits for a code to be sent or scanned.
@@ -64,6 +68,7 @@ class Pairing(Resource):
         # A date column shows an age, which for a time to come is "<invalid>".
         Column("Expires", ".status.expiresAt"),
         Column("Link", ".status.link"),
+        Column("Locked out", ".status.lockedOut", type="integer"),
     )
     # The dispatcher writes all of it, in one request, so a Pairing never exists without its code.
     status_subresource = False

@@ -24,6 +24,9 @@ def status_line(facts: ChannelFacts, diagnosis: Diagnosis, pairing: Pairing | No
         line = _line(facts.channel.key, diagnosis.phase, f"{without_lookup(message)}:")
         return f"{line}\n{_qr_drawing(waiting.qr)}" if waiting and waiting.qr else None
     invitation = waiting and waiting.code and f"send the code {waiting.code} to {waiting.account}"
+    if invitation and waiting and waiting.locked_out:
+        renewal = f"switchboard pair {facts.channel.key.name} --renew"
+        invitation += f"; after five wrong codes it no longer works for you, so run: {renewal}"
     before, asks_for_code, _ = message.partition(ASKS_FOR_CODE)
     if asks_for_code:
         if not invitation:

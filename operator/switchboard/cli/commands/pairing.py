@@ -9,6 +9,7 @@ from switchboard.cli.client.api import ApiClient, connect, path
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
 from switchboard.cli.follow import ProgressPrinter, fail_if_stopped, follow, polls
+from switchboard.cli.names import person
 from switchboard.cli.options import ChannelName, Output, Timeout, Yes, normal_address, targeted
 from switchboard.cli.output import Format, Json
 
@@ -22,6 +23,9 @@ def pair(
         typer.Option(
             "--identify", help="Pair nobody: only print the address of the code's sender."
         ),
+    ] = False,
+    renew: Annotated[
+        bool, typer.Option("--renew", help="Replace the waiting code, as after five wrong ones.")
     ] = False,
     timeout: Timeout = None,
     form: Output = None,
@@ -38,16 +42,18 @@ def pair(
             _identify(api, channel, printer, timeout, form)
             return
         before = _addresses(api.get(_pairing(name)))
+        if renew and channel["phase"] != "Linking":
+            api.request("POST", _pairing(name), {"renew": True})
         if channel["phase"] == "Linking" or (channel["phase"] == "Pairing" and not before):
             follow(api, name, timeout=timeout, form=form)
-            after = _addresses(api.get(_pairing(name)))
+            after = api.get(_pairing(name))
         else:
             after = _pair_another(api, channel, printer, timeout)
-    paired = [each for each in after if each not in before]
+    paired = [each for each in after["addresses"] if each["address"] not in before]
     if form:
-        output.document({"paired": paired}, form, one_of_many=True)
+        output.document({"paired": [each["address"] for each in paired]}, form, one_of_many=True)
     elif paired:
-        output.say(f"Paired {', '.join(paired)} with {name}.")
+        output.say(f"Paired {', '.join(map(person, paired))} with {name}.")
 
 
 @targeted
@@ -70,19 +76,19 @@ def unpair(
     with connect(target) as api:
         api.channel(name)
         if address is None:
-            known = _addresses(api.get(_pairing(name)))
+            known = api.get(_pairing(name))["addresses"]
             if not known:
                 raise CommandFailed(f"nobody is paired with {name}")
             if len(known) > 1:
                 raise CommandFailed(f"name the address; {_who(name, known)}", ExitCode.USAGE)
-            [address] = known
-            output.confirm(f"Unpair {address} from {name} in {api.place}?", yes=yes)
+            address = known[0]["address"]
+            output.confirm(f"Unpair {person(known[0])} from {name} in {api.place}?", yes=yes)
         try:
             api.request("DELETE", _pairing(name) + path(address))
         except RequestRefused as error:
             if error.reason != "NotFound":
                 raise
-            known = _addresses(api.get(_pairing(name)))
+            known = api.get(_pairing(name))["addresses"]
             raise CommandFailed(f"{address} is not paired; {_who(name, known)}") from None
     output.result({"unpaired": address}, form, f"Unpaired {address} from {name}.")
 
@@ -111,9 +117,9 @@ def _once_started(
 
 def _pair_another(
     api: ApiClient, channel: Json, printer: ProgressPrinter, timeout: float | None
-) -> list[str]:
+) -> Json:
     route = _pairing(channel["name"])
-    view = api.request("POST", route, {})
+    view: Json = api.request("POST", route, {})
     before = set(_addresses(view))
     for _ in polls(timeout, "the code"):
         if set(_addresses(view)) - before:
@@ -123,7 +129,7 @@ def _pair_another(
             raise CommandFailed(f"{cause}; run this again for a new one", ExitCode.NO)
         printer.invitation(channel, view["waiting"])
         view = api.get(route)
-    return _addresses(view)
+    return view
 
 
 def _identify(
@@ -148,6 +154,7 @@ def _identify(
             raise CommandFailed(f"{cause}; run this again for a new one", ExitCode.NO)
         if sender := probe["sender"]:
             break
+        printer.invitation(channel, probe)
     if form:
         output.document(sender, form, one_of_many=True)
         return
@@ -165,5 +172,5 @@ def _addresses(view: Json) -> list[str]:
     return [each["address"] for each in view["addresses"]]
 
 
-def _who(name: str, addresses: list[str]) -> str:
-    return f"paired with {name}: {', '.join(addresses) or 'nobody'}"
+def _who(name: str, owners: list[Json]) -> str:
+    return f"paired with {name}: {', '.join(map(person, owners)) or 'nobody'}"

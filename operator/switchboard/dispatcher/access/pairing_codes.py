@@ -34,9 +34,12 @@ class PairingCodes:
         report = (await adapter_sessions.read(self.db, channel_id)).report
         return pairing.without_expired(pairing_state, now), reports.waiting_qr(report, now)
 
-    async def issue(self, channel: Channel, channel_id: int, *, identify: bool) -> bool:
+    async def issue(
+        self, channel: Channel, channel_id: int, *, identify: bool, renew: bool = False
+    ) -> bool:
         """Issues a code. Returns False while the Channel has no account to send the code to."""
-        ask = pairing.with_probe if identify else pairing.with_requested_code
+        with_code = pairing.with_renewed_code if renew else pairing.with_requested_code
+        ask = pairing.with_probe if identify else with_code
         async with transaction(self.db) as tx:
             await pairings.lock(tx, channel_id)
             before = await pairings.read_state(tx, channel_id)

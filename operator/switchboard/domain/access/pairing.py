@@ -45,6 +45,11 @@ class PairingCode:
     sender: Sender | None = None
     """The sender of a probe, once someone has sent it."""
 
+    @property
+    def locked_out(self) -> int:
+        """The number of senders who have no guess left, and for whom the code no longer works."""
+        return sum(count >= GUESSES_PER_SENDER for count in self.guesses.values())
+
 
 @dataclass(frozen=True, kw_only=True)
 class PairingState:
@@ -105,11 +110,19 @@ def with_requested_code(
 ) -> PairingState:
     """Returns the state with a code for pairing one more address.
 
-    An existing code is kept, because somebody may be typing it.
+    An existing code is kept, because somebody may be typing it, unless it has locked a sender out.
     """
     live = without_expired(pairing_state, now).code
-    code = replace(live, requested=True) if live else None
+    code = replace(live, requested=True) if live and not live.locked_out else None
     return replace(pairing_state, code=code or _new_code(channel, now, random, requested=True))
+
+
+def with_renewed_code(
+    channel: Channel, pairing_state: PairingState, now: datetime, random: Random
+) -> PairingState:
+    """Returns the state with a new code in place of any that waits. Everyone may guess again."""
+    requested = not pairing_state.access_facts.awaits_pairing(channel)
+    return replace(pairing_state, code=_new_code(channel, now, random, requested=requested))
 
 
 def with_probe(
@@ -136,11 +149,13 @@ def is_pairing_link(text: str) -> bool:
 
 
 def count_wrong_guess(code: PairingCode | None, address: str, text: str) -> PairingCode | None:
-    """Counts a message that did not match the code, if the message looks like a code.
+    """Counts a message that did not match the code, if it could have been the code.
 
     Returns the updated code, or None once too many senders have guessed.
     """
-    if code is None or _typed_code(text) is None:
+    if code is None or (typed := _typed_code(text)) is None:
+        return code
+    if not _can_be_issued(typed, on_keypad=code.value.isdigit()):
         return code
     guesser = _guesser_hash(code, address)
     count = min(code.guesses.get(guesser, 0) + 1, GUESSES_PER_SENDER)
@@ -165,13 +180,33 @@ def invitation(
         return None
     shown = f"{code.value[: LENGTH // 2]}-{code.value[LENGTH // 2 :]}"
     link = channel.declaration.pairing_link(account, shown)
-    return PairingStatus(code=shown, expires_at=code.expires_at, account=account, link=link)
+    return PairingStatus(
+        code=shown,
+        expires_at=code.expires_at,
+        account=account,
+        link=link,
+        locked_out=code.locked_out or None,
+    )
 
 
 def _new_code(channel: Channel, now: datetime, random: Random, *, requested: bool) -> PairingCode:
-    alphabet = KEYPAD if channel.declaration.abilities.keypad else ALPHABET
-    value = "".join(random.choice(alphabet) for _ in range(LENGTH))
-    return PairingCode(value, now.replace(microsecond=0) + LIFETIME, requested)
+    on_keypad = channel.declaration.abilities.keypad
+    while True:
+        value = "".join(random.choice(KEYPAD if on_keypad else ALPHABET) for _ in range(LENGTH))
+        if _can_be_issued(value, on_keypad=on_keypad):
+            return PairingCode(value, now.replace(microsecond=0) + LIFETIME, requested)
+
+
+def _can_be_issued(value: str, *, on_keypad: bool) -> bool:
+    """Returns whether a code can have this value.
+
+    Each half of a typed code mixes letters and digits. Words, dates and phone numbers are therefore
+    never the code, and need not count as guesses.
+    """
+    if on_keypad:
+        return value.isdigit()
+    halves = value[: LENGTH // 2], value[LENGTH // 2 :]
+    return not any(half.isalpha() or half.isdigit() for half in halves)
 
 
 def _typed_code(text: str) -> str | None:

@@ -1,9 +1,24 @@
 """Stores a Channel's paired addresses and its pairing codes."""
 
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
 from switchboard.domain.access.pairing import PairingCode, PairingState
 from switchboard.store.access.access import FACTS
 from switchboard.store.database import Db, Row, Transaction
 from switchboard_adapter.contract.messages import Sender
+
+
+class Owner(NamedTuple):
+    """What is known about one of the owner's addresses."""
+
+    address: str
+
+    name: str
+    """The name on the person's latest stored message. Empty if there is none."""
+
+    paired_at: datetime | None
 
 
 async def lock(tx: Transaction, channel_id: int) -> None:
@@ -36,6 +51,37 @@ async def read_state(db: Db, channel_id: int) -> PairingState:
         code=codes.get(False),
         probe=codes.get(True),
     )
+
+
+async def describe(db: Db, channel_id: int, addresses: Sequence[str]) -> list[Owner]:
+    """Returns the name and the time of pairing for each of the owner's addresses, in order.
+
+    The name comes from the person's direct chat, or else from the code that they sent in a group.
+    """
+    rows = await db.fetch(
+        """
+        SELECT owner.address, coalesce((
+            SELECT sender ->> 'name' FROM conversations, LATERAL (
+                SELECT id, sender FROM messages
+                WHERE conversation_id = conversations.id AND sender ->> 'address' = ANY (peer)
+                ORDER BY position DESC LIMIT 1
+            ) AS latest
+            WHERE channel_id = $1 AND peer @> ARRAY[owner.address] ORDER BY latest.id DESC LIMIT 1
+        ), (
+            SELECT sender ->> 'name' FROM messages
+            WHERE channel_id = $1 AND sender ->> 'address' = owner.address
+                AND created_at BETWEEN paired_at - interval '1 minute' AND paired_at
+            LIMIT 1
+        ), ''), paired_at
+        FROM unnest($2::text[]) WITH ORDINALITY AS owner (address)
+            LEFT JOIN pairings ON (channel_id, account, pairings.address)
+                = ($1, (SELECT account FROM channels WHERE id = $1), owner.address)
+        ORDER BY ordinality
+        """,
+        channel_id,
+        addresses,
+    )
+    return [Owner(*row) for row in rows]
 
 
 async def save(tx: Transaction, channel_id: int, before: PairingState, after: PairingState) -> None:

@@ -52,7 +52,7 @@ async def test_bystanders_hear_nothing_and_their_guesses_name_nobody(rig, connec
     for number in range(20):
         chat = line.bot.direct_chat(Person("Bystander", id=777_000_000 + number))
         chat.write("hello?")
-        chat.write("ABCD-EFGH")
+        chat.write("AB2D-EF3H")
     await line.settled()
     after = await rig.database.dump()
     assert line.bot.sent == []
@@ -75,7 +75,7 @@ async def test_of_two_who_send_the_code_at_once_only_the_first_is_paired(connect
 async def test_five_wrong_guesses_shut_a_sender_out_across_a_restart(rig, connect):
     line = await connect(**UNPAIRED)
     for _ in range(5):
-        line.stranger.write("AAAA-AAAA")
+        line.stranger.write("A2AA-2AAA")
     await line.taken_in()
     await rig.replicas[0].kill()
     await rig.replica()

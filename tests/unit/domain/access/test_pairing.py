@@ -11,6 +11,7 @@ from tests.support.resources import channel
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 CODE = PairingCode("K7QF2MXD", NOW + timedelta(minutes=10))
 CLAIMED = PairingState(account="telegram:9", account_name="@my_bot", claimed=True)
+VOICE = {"number": "+15555550100"}
 ONE_MORE = {"switchboard.chat/pair": "1"}
 
 
@@ -47,20 +48,49 @@ def test_an_expired_code_matches_nothing():
 def test_a_sender_gets_five_guesses_and_uses_up_nobody_elses():
     code = CODE
     for _ in range(4):
-        code = pairing.count_wrong_guess(code, "telegram:1", "AAAA-AAAA")
+        code = pairing.count_wrong_guess(code, "telegram:1", "A2AA-2AAA")
     assert pairing.matches_code(code, "telegram:1", CODE.value, NOW)
-    code = pairing.count_wrong_guess(code, "telegram:1", "AAAA-AAAA")
+    code = pairing.count_wrong_guess(code, "telegram:1", "A2AA-2AAA")
     assert not pairing.matches_code(code, "telegram:1", CODE.value, NOW)
     assert pairing.matches_code(code, "telegram:2", CODE.value, NOW)
 
 
-def test_ordinary_talk_is_no_guess():
-    assert pairing.count_wrong_guess(CODE, "telegram:1", "hello there") == CODE
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hello there",
+        "hey there",
+        "Thank u ma",
+        "make-sure",
+        "meet at 23",
+        "2345 6789",
+        "Hey, Grace!",
+    ],
+)
+def test_ordinary_talk_is_no_guess(text):
+    assert pairing.count_wrong_guess(CODE, "telegram:1", text) == CODE
+
+
+@pytest.mark.parametrize("provider", ["telegram", "voice"])
+def test_whatever_can_be_a_code_counts_as_a_guess(provider):
+    resource = channel(provider=provider, **{"voice": {"voice": VOICE}}.get(provider, {}))
+    code, *others = (tend(CLAIMED, resource, NOW + timedelta(seconds=n)).code for n in range(200))
+    assert all(pairing.count_wrong_guess(code, "x:1", it.value).guesses for it in others)
+
+
+def test_a_code_that_has_locked_someone_out_says_so_and_is_not_issued_again():
+    code = CODE
+    for _ in range(5):
+        assert pairing.invitation(channel(), code, "@my_bot").locked_out is None
+        code = pairing.count_wrong_guess(code, "telegram:1", "A2AA-2AAA")
+    assert pairing.invitation(channel(), code, "@my_bot").locked_out == 1
+    again = pairing.with_requested_code(channel(), replace(CLAIMED, code=code), NOW, Random(1)).code
+    assert pairing.matches_code(again, "telegram:1", again.value, NOW)
 
 
 def test_a_guess_is_counted_without_its_senders_address():
     assert "123456789" not in repr(
-        pairing.count_wrong_guess(CODE, "telegram:123456789", "AAAA-AAAA")
+        pairing.count_wrong_guess(CODE, "telegram:123456789", "A2AA-2AAA")
     )
 
 
@@ -68,7 +98,7 @@ def test_a_code_that_a_crowd_has_guessed_at_is_withdrawn():
     code = CODE
     for sender in range(pairing.MAX_GUESSERS):
         assert code is not None
-        code = pairing.count_wrong_guess(code, f"telegram:{sender}", "AAAA-AAAA")
+        code = pairing.count_wrong_guess(code, f"telegram:{sender}", "A2AA-2AAA")
     assert code is None
 
 
