@@ -1,9 +1,12 @@
 """Pairing codes, and the names of owners."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support import resources
 from tests.support.line import ALICE, BOB, UNPAIRED, shows
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_words_cost_no_guess_and_a_locked_code_is_marked_and_renewed(world, console):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from switchboard.cli import output
+from switchboard.cli.names import person
 from switchboard.cli.output import Json, TerminalStyle, styled
 
 _EXCERPT_WIDTH = 40
@@ -57,7 +58,7 @@ def print_record(turn: Json, replay_command: str) -> None:
             ("Agent", turn["agent"]),
             ("Model", turn.get("model")),
             ("Conversation", turn["conversation"]),
-            ("Sender", turn["sender"] and _person(turn["sender"])),
+            ("Sender", turn["sender"] and person(turn["sender"])),
             ("Message", turn["excerpt"]),
             ("State", _state(turn)),
             ("Cause", turn["failure"] and turn["failure"]["explanation"]),
@@ -117,15 +118,10 @@ def _decision(turn: Json, approval: Json) -> str:
         approval["approved"]
     ]
     if approval["answeredBy"]:
-        decision += f" by {_person(approval['answeredBy'])}"
+        decision += f" by {person(approval['answeredBy'])}"
     if approval["closedAt"]:
         decision += f" after {_elapsed(turn, approval['closedAt'])}"
     return decision
-
-
-def _person(author: Json) -> str:
-    """Puts the address first, because people choose their own names."""
-    return f"{author['address']} ({author['name']})" if author["name"] else str(author["address"])
 
 
 def _moment(turn: Json, moment: str | None) -> str | None:

@@ -54,7 +54,7 @@ async def test_prompts_take_only_their_own_values_and_each_only_once(line, api, 
     assert (await answer(api, choice, "us")).status == 204
     assert await resumed_with(agent) == [True, "us"]
     await line.settled()
-    assert "kubernetes:ada" in line.alice.texts[0]
+    assert line.alice.texts[0].endswith("Approved by the owner")
 
 
 async def test_where_an_agent_has_approvers_only_they_approve(rig, api, agent):

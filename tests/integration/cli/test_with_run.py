@@ -70,7 +70,7 @@ async def pairs(plugin, bot):
     assert (await plugin("unpair", "telegram", "telegram:2")).code == 0
     done = await plugin("unpair", "telegram", "telegram:2")
     assert done.code == 1
-    assert done.err.endswith("paired with telegram: telegram:1\n")
+    assert done.err.endswith("paired with telegram: telegram:1 (Alice)\n")
     assert (await plugin("pair", "telegram", "--timeout", "0s")).code == 3
 
 

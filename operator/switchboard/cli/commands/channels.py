@@ -9,6 +9,7 @@ from switchboard.cli.channel_status import assess, is_ready
 from switchboard.cli.client.api import ApiClient, connect, path
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
+from switchboard.cli.names import person
 from switchboard.cli.options import AllNamespaces, AnyChannel, ChannelName, Output, Yes, targeted
 from switchboard.cli.output import Format, Json
 
@@ -148,6 +149,22 @@ def _row(api: ApiClient, channel: Json) -> tuple[str, ...]:
     return (*names, it.setup, it.connection, it.reason or "", it.next_step or "")
 
 
+def _owners(api: ApiClient, name: str) -> str | None:
+    """Names the Channel's owners, if the caller may see them."""
+    try:
+        owners = api.get(path("channels", name, "pairing"))["addresses"]
+    except RequestRefused as error:
+        if error.reason not in ("Forbidden", "NotFound"):
+            raise
+        return None
+    return "; ".join(
+        f"{person(it)}, paired {output.local_time(it['pairedAt'])}"
+        if it["pairedAt"]
+        else person(it)
+        for it in owners
+    )
+
+
 def _describe(api: ApiClient, channel: Json) -> None:
     it = assess(channel, api.hint)
     output.fields(
@@ -158,6 +175,7 @@ def _describe(api: ApiClient, channel: Json) -> None:
             ("Cause", it.cause and f"{it.reason}: {it.cause}"),
             ("Next", it.next_step),
             ("Account", channel["account"]),
+            ("Owners", _owners(api, channel["name"])),
             ("Agent", channel["agent"]),
             ("Mode", channel["mode"]),
             ("Space", channel["space"]),

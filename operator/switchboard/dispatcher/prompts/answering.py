@@ -172,7 +172,6 @@ async def _close(
     Returns the original prompt, or None if it was closed already.
     """
     closed = await prompts.close(tx, asked.copy_of or asked.id, state, value, by)
-    name = (by.name or by.address) if by else None
     corrections = (
         OutboundMessage(
             conversation=each.conversation,
@@ -180,7 +179,7 @@ async def _close(
             to=each.destination,
             purpose=Purpose.CORRECTION,
             replaces=each.delivery_id,
-            text=rendering.closed(each.prompt, state, value, name, catalog.notices(each.channel)),
+            text=rendering.closed(each.prompt, state, value, by, catalog.notices(each.channel)),
         )
         for each in closed
         if catalog.abilities(each.channel).edits

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from switchboard.domain.access.authorizer import Authorizer, Requester
+from switchboard.domain.access.callers import is_caller
 from switchboard.domain.access.policy import PolicySet, names_contact
 from switchboard.domain.conversation.messages import direct_chat, literal
 from switchboard.domain.prompts.prompts import Prompt, PromptKind, may_answer
@@ -127,7 +128,9 @@ def _display_names(approvers: Subjects, policies: PolicySet, notices: Notices) -
     for address in approvers.addresses or ():
         known = policies.person((address,), is_owner=False).contacts
         contacts += known[:1]
-        if not known:
+        if not known and is_caller(address):
+            yield notices.an_approver
+        elif not known:
             yield literal(_PHONE_NUMBER.sub("…", address))
     for contact in contacts:
         yield literal(contact.spec.display_name or contact.key.name)

@@ -3,6 +3,7 @@
 import re
 from uuid import UUID
 
+from switchboard.domain.access.callers import caller_name, is_caller, name_in_chat
 from switchboard.domain.conversation.messages import Author, literal
 from switchboard.domain.prompts.prompts import Prompt, PromptKind, PromptState, Value
 from switchboard.resources.notices import Notices, fill
@@ -74,14 +75,21 @@ def with_note(prompt: Prompt, note: str | None) -> Prompt:
 
 
 def for_approver(prompt: Prompt, asker: Author, channel: str, notices: Notices) -> Prompt:
-    """Returns the prompt with a first paragraph that says where it comes from.
-
-    People choose their own names, so the address is shown too.
-    """
-    name = asker.name[:MAX_NAME_LENGTH].strip()
-    who = f"{name} ({asker.address})" if name else asker.address
-    origin = fill(notices.about_message, sender=literal(who), channel=literal(channel))
+    """Returns the prompt with a first paragraph that says where it comes from."""
+    who = name_and_address(asker.name, asker.address)
+    origin = fill(notices.about_message, sender=who, channel=literal(channel))
     return prompt.model_copy(update={"text": f"{origin}\n\n{prompt.text}"})
+
+
+def name_and_address(name: str, address: str) -> str:
+    """Names a person in Markdown, for someone who has to decide about them.
+
+    People choose their own names, so the address is shown too. An API caller has only a name.
+    """
+    name = name[:MAX_NAME_LENGTH].strip()
+    if is_caller(address):
+        return literal(name or caller_name(address))
+    return literal(f"{name} ({address})" if name else address)
 
 
 def with_link(prompt: Prompt, url: str, notices: Notices) -> str:
@@ -100,16 +108,16 @@ def without_link(prompt: Prompt, notices: Notices) -> str:
 
 
 def closed(
-    prompt: Prompt, state: PromptState, value: Value, by: str | None, notices: Notices
+    prompt: Prompt, state: PromptState, value: Value, by: Author | None, notices: Notices
 ) -> str:
     """Renders a closed prompt with its outcome."""
     if state is not PromptState.ANSWERED:
         expired = state is PromptState.EXPIRED
         return _append(prompt, notices.shown_expired if expired else notices.shown_cancelled)
     outcome = _outcome(prompt, value, notices)
-    return _append(
-        prompt, fill(notices.shown_by, outcome=outcome, name=literal(by)) if by else outcome
-    )
+    if by:
+        outcome = fill(notices.shown_by, outcome=outcome, name=name_in_chat(by, notices))
+    return _append(prompt, outcome)
 
 
 def _outcome(prompt: Prompt, value: Value, notices: Notices) -> str:

@@ -145,7 +145,7 @@ async def test_a_scheduled_turn_asks_the_owner(rig, line, agent):
     agent.handler = asking(PAY)
     await rig.client().post("/agents/assistant/turns", {"text": "go"})
     prompt = await only_message(line.alice)
-    assert prompt.text == "This is about a message from kubernetes:ada on chat.\n\nPay?"
+    assert prompt.text == "This is about a message from ada on chat.\n\nPay?"
     line.alice.press(prompt, "Approve")
     assert await eventually(lambda: answers(agent.requests)) == [("pay", True)]
 

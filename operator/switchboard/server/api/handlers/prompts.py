@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import StrictBool
 
 from switchboard.dispatcher.prompts import answering
+from switchboard.domain.access.callers import caller_name
 from switchboard.domain.conversation.messages import Author
 from switchboard.domain.prompts.prompts import PromptKind
 from switchboard.resources.schema import Name
@@ -58,9 +59,12 @@ async def answer_prompt(call: ApiCall, params: OfPrompt, body: Answer) -> None:
         raise Problem(ProblemReason.INVALID, f"value: give {expected}")
     person = call.catalog.policy_set(params.namespace).person((address,), is_owner=True)
     if not answering.entitled(call.catalog, person, asked, body.value):
-        detail = f"{address} is not among the Agent's approvers; add it, or ask one of them"
+        detail = (
+            "you are not among the Agent's approvers; ask one of them, or add your address to"
+            f" approvers.addresses, which is {address}"
+        )
         raise Problem(ProblemReason.FORBIDDEN, detail)
-    author = Author(address=address, is_owner=True)
+    author = Author.of(person, caller_name(address))
     async with call.dispatcher.transactions.begin(asked.channel_id) as tx:
         is_open = asked.is_open(datetime.now(UTC))
         if not (is_open and await answering.answer(call.catalog, tx, asked, body.value, author)):

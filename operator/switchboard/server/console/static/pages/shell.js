@@ -8,12 +8,14 @@ import { outage } from "../core/source.js";
 import { ask } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { badge } from "../parts/layout.js";
+import { userName } from "../parts/people.js";
 import { sentence } from "../parts/words.js";
 import { offered, SECTIONS } from "./sections.js";
 
 const OTHER = "Another…";
 
 export function shell(identity, workspace, content) {
+  const name = identity && userName(identity.username);
   return h(
     "div.shell",
     h("button.skip", { onclick: () => focus("main") }, "Skip to content"),
@@ -25,7 +27,7 @@ export function shell(identity, workspace, content) {
     h("nav.sections", { "aria-label": "Sections" }, workspace && links(workspace)),
     h(
       "footer.account",
-      h("span.grow", { title: identity?.username }, identity?.username),
+      h("span.grow", { title: name }, name),
       h("button.plain", { "aria-label": "Sign out", title: "Sign out", onclick: signOut }, icon("leave")),
     ),
     h("main", { tabindex: -1 }, h("div", { role: "alert" }, lostBanner()), content),
