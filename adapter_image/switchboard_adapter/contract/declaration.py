@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from switchboard_adapter.contract.credentials import OptionalKey
 from switchboard_adapter.contract.launch import DRAIN_SECONDS
+from switchboard_adapter.contract.membership import GroupKind
 from switchboard_adapter.contract.model import Model
 
 
@@ -32,6 +33,9 @@ class Abilities:
 
     history: bool = False
     """A group's earlier messages can be fetched, so none has to be stored as context."""
+
+    memberships: bool = False
+    """The provider can look up whether a person is in a group, such as a workspace or a role."""
 
     quotes: bool = False
     """A message can say which message it answers."""
@@ -136,6 +140,9 @@ class Declaration:
 
     address_help: str
     """Ends the sentence "An address is ..."."""
+
+    group_kinds: tuple[GroupKind, ...] = ()
+    """With `memberships`: the kinds of group that a rule can name."""
 
     caseless_ids: bool = False
     """The adapter reports ids in lower case, and people may write them in capitals."""

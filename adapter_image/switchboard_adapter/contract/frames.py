@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, ConfigDict, Field, JsonValue, TypeAdapter
 
 from switchboard_adapter.contract.free_form import bounded
+from switchboard_adapter.contract.membership import MAX_GROUPS, GroupNames, Membership
 from switchboard_adapter.contract.messages import (
     Button,
     ChatMove,
@@ -144,6 +145,11 @@ class Received(Request):
     cursor: Id | None = None
     """Is stored with the messages, for `Resume`. It must name no sender: strangers move it too."""
 
+    memberships: tuple[Membership, ...] = Field(
+        default=(), max_length=MAX_MESSAGES_PER_FRAME, fail_fast=True
+    )
+    """The groups of the senders that an earlier Ack called `undecided`."""
+
 
 class Followup(Request):
     """Carries what the platform says later about a message that it had accepted."""
@@ -245,6 +251,9 @@ class FetchContext(Model):
     since: AwareDatetime
     """Outside the thread, older messages are not wanted."""
 
+    groups: GroupNames = ()
+    """The groups in which the senders are to be looked up."""
+
 
 class ContextFetched(Request):
     """Answers a FetchContext."""
@@ -259,6 +268,49 @@ class ContextFetched(Request):
 
     failed: bool = False
     """The messages cannot be fetched. The agent is told."""
+
+    memberships: tuple[Membership, ...] = Field(
+        default=(), max_length=2 * MAX_EARLIER_MESSAGES, fail_fast=True
+    )
+    """The groups of the senders that could be looked up in time."""
+
+
+class LookUpMembership(Model):
+    """Asks a provider with `memberships` which of some groups a person is in.
+
+    The adapter tries until it has an answer. Each new link asks again for what is missing.
+    """
+
+    type: Literal["lookUpMembership"] = "lookUpMembership"
+    address: Id
+
+    chat: Id
+    """A chat in which the person has written, for a platform that knows people only by chat."""
+
+    groups: GroupNames
+
+
+class MembershipLookedUp(Request):
+    """Answers a LookUpMembership."""
+
+    type: Literal["membershipLookedUp"] = "membershipLookedUp"
+    membership: Membership
+
+
+class CheckGroups(Model):
+    """Asks a provider with `memberships` whether these groups can be looked up."""
+
+    type: Literal["checkGroups"] = "checkGroups"
+    groups: GroupNames
+
+
+class GroupsChecked(Request):
+    """Answers a CheckGroups."""
+
+    type: Literal["groupsChecked"] = "groupsChecked"
+
+    faults: dict[Id, Label] = Field(default={}, max_length=MAX_GROUPS)
+    """The cause and the cure for each group that cannot be looked up."""
 
 
 class Configure(Model):
@@ -311,6 +363,14 @@ class Ack(Model):
 
     data: bytes | None = Field(default=None, repr=False)
     """Is set in the answer to a Read."""
+
+    undecided: tuple[Id, ...] | None = None
+    """In the answer to a Received: the first addresses of the senders whose groups must be known.
+    Their messages and edits, and the cursor, are not stored. The adapter sends them again with
+    `memberships`."""
+
+    groups: GroupNames | None = None
+    """The groups in which the `undecided` senders are to be looked up."""
 
 
 class Purpose(StrEnum):
@@ -394,11 +454,29 @@ class Withdraw(Model):
 
 
 AdapterRequest = Annotated[
-    Reported | Claim | Received | Receipt | Followup | Fetched | Read | Emitted | ContextFetched,
+    Reported
+    | Claim
+    | Received
+    | Receipt
+    | Followup
+    | Fetched
+    | Read
+    | Emitted
+    | ContextFetched
+    | MembershipLookedUp
+    | GroupsChecked,
     Field(discriminator="type"),
 ]
 DispatcherFrame = Annotated[
-    Welcome | Configure | Ack | Deliver | Withdraw | Fetch | FetchContext,
+    Welcome
+    | Configure
+    | Ack
+    | Deliver
+    | Withdraw
+    | Fetch
+    | FetchContext
+    | LookUpMembership
+    | CheckGroups,
     Field(discriminator="type"),
 ]
 

@@ -18,6 +18,7 @@ Every provider uses the same file names for the same jobs, and has only the file
     outbound.py    the translation of a reply to a request's body
     files.py       downloads and uploads
     chats.py       looking up chats on the platform
+    membership.py  looking up which groups a person is in
     ids.py         the conversion between the platform's ids and ours
 
 The methods of a connection are documented once, on the protocols in `runtime/provider.py`.

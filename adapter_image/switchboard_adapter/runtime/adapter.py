@@ -10,11 +10,13 @@ from functools import partial
 from typing import NoReturn
 
 from switchboard_adapter.contract.frames import (
+    CheckGroups,
     Configure,
     Deliver,
     DispatcherFrame,
     Fetch,
     FetchContext,
+    LookUpMembership,
     Welcome,
     Withdraw,
 )
@@ -22,8 +24,10 @@ from switchboard_adapter.runtime.attention import Attention
 from switchboard_adapter.runtime.connection.supervisor import ConnectionSupervisor
 from switchboard_adapter.runtime.credentials import Credentials, SecretUnusable, digest
 from switchboard_adapter.runtime.link.client import Dialer, Link
+from switchboard_adapter.runtime.link.committer import Committer
 from switchboard_adapter.runtime.link.downloads import Downloads
 from switchboard_adapter.runtime.link.group_context import ContextFetches
+from switchboard_adapter.runtime.link.memberships import MembershipLookups
 from switchboard_adapter.runtime.link.requests import Requests
 from switchboard_adapter.runtime.metrics import AdapterMetrics
 from switchboard_adapter.runtime.outbound.delivery import DeliveryServices
@@ -63,6 +67,8 @@ class Adapter:
         self._webhook = webhook
         self._provider = provider
         self._webhook_queue = WebhookQueue(hold_seconds=provider.webhook_seconds)
+        self._lookups = MembershipLookups(send_gate, requests, settings, now, chance)
+        self._committer = Committer(requests, self._lookups.look_up, settings)
         self._supervisor = ConnectionSupervisor(
             provider=provider,
             # A failure at one URL says nothing about the next.
@@ -70,6 +76,7 @@ class Adapter:
             webhook_queue=self._webhook_queue,
             credentials=credentials,
             requests=requests,
+            committer=self._committer,
             send_gate=send_gate,
             attention=attention,
             metrics=metrics,
@@ -92,7 +99,7 @@ class Adapter:
             )
         )
         self._downloads = Downloads(send_gate, requests, settings, chance)
-        self._context_fetches = ContextFetches(send_gate, requests, settings)
+        self._context_fetches = ContextFetches(send_gate, requests, self._lookups, settings)
         self._link = Link(
             dial=dial,
             revision=revision,
@@ -141,6 +148,10 @@ class Adapter:
                 self._downloads.fetch(frame)
             case FetchContext():
                 self._context_fetches.fetch(frame)
+            case LookUpMembership():
+                self._lookups.answer(frame)
+            case CheckGroups():
+                self._lookups.check(frame)
             case Configure():
                 self._supervisor.configure(frame)
 
@@ -152,6 +163,8 @@ class Adapter:
         """Drops all work and disconnects from the platform."""
         self._downloads.drop()
         self._context_fetches.drop()
+        self._lookups.drop()
+        self._committer.drop()
         self._deliveries.drop()
         self._webhook_queue.hang_up()
         self._supervisor.disconnect()
@@ -179,6 +192,7 @@ class Adapter:
             async with asyncio.timeout(self._settings.drain_seconds):
                 await self._deliveries.settled()
                 await self._webhook_queue.settled()
+                await self._committer.settled()
                 # A connection may commit, as it closes, what its platform will not repeat.
                 self._downloads.drop()
                 await self._supervisor.closed()

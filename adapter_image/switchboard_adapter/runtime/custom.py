@@ -16,6 +16,7 @@ from switchboard_adapter.runtime.provider import (
     Editing,
     Files,
     Linking,
+    Memberships,
     Provider,
     Site,
     Typing,
@@ -68,6 +69,7 @@ def _as_declared(provider: Provider, block: CustomSettings, keys: Mapping[str, s
         "abilities.edits": (block.abilities.edits, Editing),
         "abilities.typing": (block.abilities.typing, Typing),
         "abilities.files": (block.abilities.files, Files),
+        "abilities.memberships": (block.abilities.memberships, Memberships),
         "webhooks": (block.webhooks, Webhooks),
         "linkedDevice": (block.linked_device, Linking),
     }

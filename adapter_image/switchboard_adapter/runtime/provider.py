@@ -4,7 +4,7 @@ The module `providers.NAME` has a function `provider(settings, site)` that retur
 provider's methods raise the types in `failures` and never retry. The runtime sets their deadlines.
 """
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -116,7 +116,8 @@ class Inbox(Protocol):
     async def commit(self, messages: Sequence[Arrival], *, cursor: str | None = None) -> None:
         """Stores messages and edits. The platform may be acknowledged only after this returns.
 
-        Commits reach the dispatcher in the order in which they are made. Repeats are harmless.
+        Commits reach the dispatcher in the order in which they are made. Repeats are harmless. If a
+        sender's groups cannot be looked up at once, the runtime holds their messages meanwhile.
         """
 
     async def move_chat(self, old: str, new: str) -> None:
@@ -221,6 +222,26 @@ class GroupHistory(Protocol):
 
         These are the newest messages of the chat since `since`, and the first and the newest
         messages of the thread, whatever their age: up to `MAX_EARLIER_MESSAGES` of each.
+        """
+
+
+@runtime_checkable
+class Memberships(Protocol):
+    """A Connection whose provider declares `memberships`. A group is written `platform:kind/id`.
+
+    Both methods raise as `send` does, and are called again after anything but SendRefused.
+    """
+
+    async def group_faults(self, groups: Sequence[str]) -> Mapping[str, str]:
+        """Returns the cause and the cure for each of the groups that cannot be looked up.
+
+        It runs before each `groups_of`, so it should cache what it needs, for up to 30 seconds.
+        """
+
+    async def groups_of(self, address: str, chat: str, groups: Sequence[str]) -> Collection[str]:
+        """Returns those of the groups that the person is in now. None of them has a fault.
+
+        `chat` is a chat in which the person has written.
         """
 
 

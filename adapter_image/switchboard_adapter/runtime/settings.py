@@ -108,6 +108,20 @@ class RuntimeSettings:
     download_backoff: RetryPolicy = _DOWNLOAD_BACKOFF
     """The waits between tries of one download."""
 
+    # Memberships.
+
+    membership_cache_seconds: float = 60
+    """How long a person's groups are reused before the platform is asked again."""
+
+    membership_wait_seconds: float = 2
+    """How long a commit or a group's context waits for look-ups before it goes on without them."""
+
+    hold_seconds: float = 3600
+    """How long messages are held while their sender cannot be looked up."""
+
+    max_held: int = 1000
+    """The most messages that are held at once. Further messages are left with the platform."""
+
     # The webhook.
 
     webhook_body_seconds: float = 5

@@ -1254,6 +1254,11 @@ spec:
                         description: The adapter takes part in groups.
                         type: boolean
                         default: false
+                      memberships:
+                        description: The adapter can look up who is in a group that a rule names, such
+                          as `zulip:role/admin`.
+                        type: boolean
+                        default: false
                       quotes:
                         description: A message can say which message it answers.
                         type: boolean
@@ -1298,6 +1303,7 @@ spec:
                       edits: false
                       typing: false
                       groups: false
+                      memberships: false
                       quotes: false
                       longReplies: true
                       files: false

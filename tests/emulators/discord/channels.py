@@ -25,7 +25,8 @@ class Guild:
         self.bot = bot
         self.id = snowflake()
         self._category = snowflake()
-        self._roles = []
+        self._roles = [{"id": self.id, "name": "@everyone"}]
+        self.members = {}  # The fields of each person's member object that differ from the usual.
         self.role = self.create_role(bot.user.name, tags={"bot_id": bot.user.id})
 
     def create_role(self, name, **more):
@@ -34,6 +35,15 @@ class Guild:
         self._roles.append(role)
         self.bot.gateway.publish("GUILD_ROLE_CREATE", {"guild_id": self.id, "role": role}, GUILDS)
         return f"<@&{role['id']}>"
+
+    def add_member(self, person, *roles, **fields):
+        """`roles` are mentions. Without the Server Members intent, the gateway says nothing."""
+        self.bot.people[person.id] = person
+        self.members[person.id] = {"roles": [role.strip("<@&>") for role in roles], **fields}
+
+    def remove_bot(self):
+        self.bot.guilds.remove(self)
+        self.bot.gateway.publish("GUILD_DELETE", {"id": self.id}, GUILDS)
 
     def create_channel(self, name="general"):
         channel = Channel(self.bot, TEXT, guild=self, name=name, parent_id=self._category)

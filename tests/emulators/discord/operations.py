@@ -4,7 +4,7 @@ import re
 
 from tests.emulators.discord import bodies
 from tests.emulators.discord.calls import ApiError, require
-from tests.emulators.discord.messages import snowflake
+from tests.emulators.discord.messages import snowflake, timestamp
 
 OPERATIONS = {}
 
@@ -28,6 +28,21 @@ def create_dm(bot, call):
     if not (person := bot.people.get(str(call.body["recipient_id"]))):
         raise ApiError(400, 50033, "Invalid Recipient(s)")
     return bot.direct_channel(person).wire()
+
+
+@route("GET", "/guilds/{guild}/members/{user}")
+def get_guild_member(bot, call):
+    """Unlike the list of members, this needs no privileged intent. `roles` omits @everyone."""
+    if not (guild := next((each for each in bot.guilds if each.id == call.path["guild"]), None)):
+        raise ApiError(404, 10004, "Unknown Guild")
+    if not (person := bot.people.get(call.path["user"])):
+        raise ApiError(404, 10013, "Unknown User")
+    if person.id not in guild.members:
+        raise ApiError(404, 10007, "Unknown Member")
+    unset = ("avatar", "banner", "communication_disabled_until", "nick", "premium_since")
+    usual = dict.fromkeys(unset) | dict.fromkeys(("pending", "mute", "deaf"), False)
+    joined = {"user": person.wire(), "flags": 0, "joined_at": timestamp(guild.id)}
+    return usual | joined | guild.members[person.id]
 
 
 @route("GET", "/channels/{channel}")

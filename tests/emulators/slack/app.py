@@ -22,6 +22,7 @@ SCOPES = (
     "im:history",
     "im:write",
     "mpim:history",
+    "usergroups:read",
     "users:read",
 )
 
@@ -46,6 +47,9 @@ class App:
         self.url = url
         self.id, self.team = new_id("A"), new_id("T")
         self.people, self.conversations, self.files = {}, {}, {}
+        self.enterprise = None  # The organisation's id, on Enterprise Grid.
+        self.accounts = {}  # What `users.info` says of a person, where they are no plain member.
+        self.user_groups, self.disabled_user_groups = {}, set()  # The members of each id.
         self.bot = self.add_person(name, bot=True)
         self.scopes, self.app_scopes = set(SCOPES), {"connections:write"}
         self.events = Events(self.id)
@@ -71,6 +75,10 @@ class App:
         person = Person(new_id("U"), name, new_id("B") if bot else None)
         self.people[person.id] = person
         return person
+
+    def add_user_group(self, *members):
+        self.user_groups[id_ := new_id("S")] = set(members)
+        return id_
 
     def add_channel(self, kind="channel"):
         conversation = Conversation(self, new_id({"im": "D", "group": "G"}.get(kind, "C")), kind)

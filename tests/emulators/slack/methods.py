@@ -37,7 +37,8 @@ def perform(app, call, token):
 @method("auth.test")
 def _auth_test(app, call):
     bot = {"user": app.bot.name, "user_id": app.bot.id, "bot_id": app.bot.bot_id}
-    return {"url": f"{app.url}/", "team": "Acme", "team_id": app.team, **bot}
+    grid = {"enterprise_id": app.enterprise} if app.enterprise else {}
+    return {"url": f"{app.url}/", "team": "Acme", "team_id": app.team, **bot, **grid}
 
 
 @method("bots.info", "bot", "users:read")
@@ -63,7 +64,22 @@ def _users_info(app, call):
     person = _person(app, call.required("user"))
     profile = {"display_name": person.name, "real_name": person.name}
     user = {"id": person.id, "name": person.name, "real_name": person.name, "profile": profile}
-    return {"user": user | {"is_bot": bool(person.bot_id)}}
+    flags = dict.fromkeys(("deleted", "is_restricted", "is_ultra_restricted"), False)
+    standing = {"team_id": app.team, **flags, **app.accounts.get(person, {})}
+    return {"user": user | standing | {"is_bot": bool(person.bot_id)}}
+
+
+@method("usergroups.list", "include_users include_disabled", "usergroups:read")
+def _usergroups_list(app, call):
+    listed = []
+    for id_, members in app.user_groups.items():
+        disabled = id_ in app.disabled_user_groups
+        group = {"id": id_, "team_id": app.team, "date_delete": 1_700_000_000 * disabled}
+        if call.flag("include_users", default=False):
+            group["users"] = [person.id for person in members]
+        if not disabled or call.flag("include_disabled", default=False):
+            listed.append(group)
+    return {"usergroups": listed}
 
 
 @method("conversations.info", "channel")

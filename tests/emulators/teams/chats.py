@@ -42,6 +42,7 @@ class Conversation:
             "channel": f"19:{uuid4().hex}@thread.tacv2",
         }[kind]
         self.sent, self.typing = [], 0
+        self.roster = {person} if person else set()  # Whoever writes here is added.
         self.refusal = None  # The code of a 403 for every call.
 
     def message(
@@ -88,6 +89,7 @@ class Conversation:
 
     def activity(self, kind, sender=None, thread=None):
         own_id, tenant = str(next(_ids)), self.teams.tenant_id
+        self.roster.add(sender or self.person)
         suffix = f";messageid={thread or own_id}" if self.kind == "channel" else ""
         conversation = {"id": self.id + suffix, "conversationType": self.kind, "tenantId": tenant}
         return {

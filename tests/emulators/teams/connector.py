@@ -27,6 +27,16 @@ async def open_chat(teams, body):
     raise Refused(403, "ForbiddenOperationException")
 
 
+async def member(teams, body, conversation, wanted):
+    for person in _find(teams, conversation)[0].roster:
+        if wanted in (person.id, person.object_id):
+            names = {"userPrincipalName": f"{person.name}@contoso.example"}
+            standing = {"tenantId": teams.tenant_id, "userRole": "user"}
+            entry = person.wire() | names | standing | teams.accounts.get(person, {})
+            return web.json_response(entry)
+    raise Refused(404, "MemberNotFoundInConversation")
+
+
 async def send(teams, body, conversation):
     chat, thread = _find(teams, conversation)
     sent = Sent([read(body)], thread)

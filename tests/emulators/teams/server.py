@@ -45,6 +45,7 @@ class TeamsEmulator(Emulator):
         self.keys = [tokens.public_key("first")]
         self.webhook = Webhook(self.sign)
         self.conversations, self.issued = {}, set()
+        self.accounts = {}  # What a roster says of a person, where they are no plain member.
         self.faults, self.calls, self.malformed, self.early = [], [], [], []
         self._files, self._cleared, self._paused_until = {}, asyncio.Event(), 0
 
@@ -134,6 +135,8 @@ class TeamsEmulator(Emulator):
                 return "picture", key
             case "POST", ["conversations"]:
                 return ("open_chat",)
+            case "GET", ["conversations", chat, "members", member]:
+                return "member", chat, member
             case "POST", ["conversations", chat, "activities"]:
                 return {"message": "send", "typing": "typing"}.get(body.get("type")), chat
             case method, ["conversations", chat, "activities", message]:

@@ -42,6 +42,9 @@ class CustomAbilities(Model):
     groups: bool = False
     """The adapter takes part in groups."""
 
+    memberships: bool = False
+    """The adapter can look up who is in a group that a rule names, such as `zulip:role/admin`."""
+
     quotes: bool = False
     """A message can say which message it answers."""
 

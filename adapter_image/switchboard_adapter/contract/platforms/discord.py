@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from switchboard_adapter.contract.declaration import Abilities, Declaration
+from switchboard_adapter.contract.membership import GroupKind
 from switchboard_adapter.contract.model import HttpUrl, Model
 
 
@@ -35,6 +36,7 @@ DECLARATION = Declaration(
         quotes=True,
         groups=True,
         history=True,
+        memberships=True,
         flags_bots=True,
         ordered_ids=True,
     ),
@@ -48,5 +50,9 @@ DECLARATION = Declaration(
     platform="discord",
     address_pattern="discord:[1-9][0-9]*",
     address_help="the numeric user id, as in discord:80351110224678912, and never a name",
+    group_kinds=(
+        GroupKind(name="guild", id_pattern="[1-9][0-9]*", example="197038439483310086"),
+        GroupKind(name="role", id_pattern="[1-9][0-9]*", example="414234796123226112"),
+    ),
     hears_all_with="message_content",
 )

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from switchboard_adapter.contract.declaration import Abilities, Declaration
+from switchboard_adapter.contract.membership import GroupKind
 from switchboard_adapter.contract.model import HttpUrl, Model
 
 
@@ -26,6 +27,7 @@ DECLARATION = Declaration(
         previews=True,
         groups=True,
         history=True,
+        memberships=True,
         reserves_slash=True,
         flags_bots=True,
         ordered_ids=True,
@@ -42,4 +44,8 @@ DECLARATION = Declaration(
     platform="slack",
     address_pattern="slack:[UW][A-Z0-9]+",
     address_help="the member id, as in slack:U012AB3CD, and never a name",
+    group_kinds=(
+        GroupKind(name="team", id_pattern="[TE][A-Z0-9]+", example="T012AB3CD"),
+        GroupKind(name="usergroup", id_pattern="S[A-Z0-9]+", example="S012AB3CD"),
+    ),
 )

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from pydantic import AfterValidator, Field
 
 from switchboard_adapter.contract.declaration import Abilities, Declaration
+from switchboard_adapter.contract.membership import GroupKind
 from switchboard_adapter.contract.model import UUID, HttpUrl, Model
 
 
@@ -43,7 +44,13 @@ DECLARATION = Declaration(
     name="teams",
     settings=TeamsSettings,
     abilities=Abilities(
-        buttons=True, edits=True, typing=True, groups=True, quotes=True, uploads=False
+        buttons=True,
+        edits=True,
+        typing=True,
+        groups=True,
+        memberships=True,
+        quotes=True,
+        uploads=False,
     ),
     secret_keys=("clientId", "clientSecret"),
     credential_sources={
@@ -58,6 +65,9 @@ DECLARATION = Declaration(
     address_pattern=f"teams:{UUID}",
     address_help="the person's object id in Entra,"
     " as in teams:6f1c2b9e-3a4d-4e5f-8a7b-0c1d2e3f4a5b, and never an e-mail address",
+    group_kinds=(
+        GroupKind(name="tenant", id_pattern=UUID, example="0c1d2e3f-4a5b-4e5f-8a7b-6f1c2b9e3a4d"),
+    ),
     caseless_ids=True,
     pairing_link=_pairing_link,
 )

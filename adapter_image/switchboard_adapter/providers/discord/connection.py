@@ -1,6 +1,6 @@
 """Implement the runtime's Connection for a Discord bot."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import datetime
 from typing import NoReturn
 
@@ -11,6 +11,7 @@ from switchboard_adapter.providers.discord import commands, files, outbound
 from switchboard_adapter.providers.discord.chats import ChatResolver
 from switchboard_adapter.providers.discord.errors import UNKNOWN_MESSAGE, connecting, sending
 from switchboard_adapter.providers.discord.group_context import DiscordGroupContext
+from switchboard_adapter.providers.discord.membership import DiscordMemberships
 from switchboard_adapter.providers.discord.receiver import DiscordReceiver
 from switchboard_adapter.providers.discord.sdk import Gateway, MessageBody, RestClient
 from switchboard_adapter.providers.discord.state import GatewayState
@@ -31,6 +32,7 @@ class DiscordConnection:
         self._rest = RestClient(settings.api_url)
         self._gateway = Gateway(settings, self._rest, state)
         self._chats = ChatResolver(self._rest, state.directory)
+        self._memberships = DiscordMemberships(self._rest, state.directory)
         self._me = ""
 
     async def identify(self) -> Account:
@@ -53,6 +55,12 @@ class DiscordConnection:
         with outbound.upload(to, file) as body:
             return await self._post(to, body)
 
+    async def group_faults(self, groups: Sequence[str]) -> Mapping[str, str]:
+        return self._memberships.group_faults(groups)
+
+    async def groups_of(self, address: str, chat: str, groups: Sequence[str]) -> Sequence[str]:
+        return await self._memberships.groups_of(address, groups)
+
     def download(self, handle: str) -> AsyncIterator[bytes]:
         return files.download(self._rest, handle)
 
@@ -70,7 +78,7 @@ class DiscordConnection:
             await self._rest.edit_message(channel, message_id, params=outbound.edit(content))
 
     async def remove(self, to: Destination, message_id: str) -> None:
-        with sending(done_if=UNKNOWN_MESSAGE):
+        with sending(done_if=(UNKNOWN_MESSAGE,)):
             await self._rest.delete_message(await self._channel(to), message_id)
 
     async def show_typing(self, to: Destination) -> None:

@@ -1,6 +1,6 @@
 """Convert the SDK's errors and the gateway's close codes to the runtime's failures."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 import aiohttp
@@ -17,7 +17,9 @@ from switchboard_adapter.runtime.failures import (
 )
 from switchboard_adapter.runtime.http import why_unreachable
 
+UNKNOWN_MEMBER = 10007
 UNKNOWN_MESSAGE = 10008
+UNKNOWN_USER = 10013
 OPENING_DIRECT_CHANNELS_TOO_FAST = 40003
 
 _REFUSALS = {
@@ -71,11 +73,11 @@ def network_failure(error: Exception) -> DiscordUnreachable | OutcomeUnknown:
 
 
 @contextmanager
-def sending(*, done_if: int | None = None) -> Iterator[None]:
+def sending(*, done_if: Collection[int] = ()) -> Iterator[None]:
     """Convert Discord's refusal of a request to a send failure.
 
-    `done_if` is the error code that means that the request's effect is already there. That code
-    counts as success.
+    `done_if` are the error codes that count as success, for example because the request's effect
+    is already there.
     """
     try:
         yield
@@ -85,7 +87,7 @@ def sending(*, done_if: int | None = None) -> Iterator[None]:
         message = f"Discord answered: {summary} (code {error.code})"
         if error.code == OPENING_DIRECT_CHANNELS_TOO_FAST:
             raise NotSent(message) from None
-        if error.code != done_if:
+        if error.code not in done_if:
             raise SendRefused(message) from None
 
 

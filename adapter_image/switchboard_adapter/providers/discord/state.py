@@ -39,29 +39,45 @@ class Role(NamedTuple):
     the bot.
     """
 
+    guild: str | None = None
+
 
 class Directory:
-    """Remembers channels and roles, because messages name them only by id."""
+    """Remembers servers, channels and roles, because messages name them only by id."""
 
     def __init__(self) -> None:
         self.channels: dict[str, DiscordChannel] = {}
         self.roles: dict[str, Role] = {}
         self.direct_channels: BoundedDict[str, str] = BoundedDict()  # The key is the person's id.
+        self.guilds: set[str] = set()
+        """The servers that the bot is in, and that the gateway has described."""
+        self._awaited_guilds: set[str] | None = None
+
+    @property
+    def knows_all_guilds(self) -> bool:
+        """Whether the gateway has described every server. It does so one by one after a login."""
+        return self._awaited_guilds == set()
 
     def apply_event(self, event: str, data: Payload) -> None:
         """Update the directory from a gateway event. Events about other things are ignored."""
         match event:
-            case "GUILD_CREATE" | "THREAD_LIST_SYNC":
-                for channel in (*data.get("channels", ()), *data.get("threads", ())):
-                    self.add_channel(channel)
-                for role in data.get("roles", ()):
-                    self._add_role(role)
+            case "READY":
+                self._awaited_guilds = {guild["id"] for guild in data["guilds"]}
+                self.guilds &= self._awaited_guilds
+            case "GUILD_CREATE" if not data.get("unavailable"):
+                self._add_guild(data)
+            case "GUILD_DELETE" if not data.get("unavailable"):  # Otherwise it is an outage.
+                self.guilds.discard(data["id"])
+                self._stop_awaiting(data["id"])
+            case "THREAD_LIST_SYNC":
+                for thread in data["threads"]:
+                    self.add_channel(thread)
             case "CHANNEL_CREATE" | "CHANNEL_UPDATE" | "THREAD_CREATE" | "THREAD_UPDATE":
                 self.add_channel(data)
             case "CHANNEL_DELETE" | "THREAD_DELETE":
                 self.channels.pop(data["id"], None)
             case "GUILD_ROLE_CREATE" | "GUILD_ROLE_UPDATE":
-                self._add_role(data["role"])
+                self._add_role(data["role"], data["guild_id"])
             case "GUILD_ROLE_DELETE":
                 self.roles.pop(data["role_id"], None)
 
@@ -70,8 +86,20 @@ class Directory:
         parent = channel["parent_id"] if channel["type"] in _THREADS else None
         self.channels[channel["id"]] = DiscordChannel(channel.get("name") or "", parent)
 
-    def _add_role(self, role: Payload) -> None:
-        self.roles[role["id"]] = Role(role["name"], role.get("tags", {}).get("bot_id"))
+    def _add_guild(self, guild: Payload) -> None:
+        self.guilds.add(guild["id"])
+        self._stop_awaiting(guild["id"])
+        for role in guild.get("roles", ()):
+            self._add_role(role, guild["id"])
+        for channel in (*guild.get("channels", ()), *guild.get("threads", ())):
+            self.add_channel(channel)
+
+    def _stop_awaiting(self, guild: str) -> None:
+        if self._awaited_guilds:
+            self._awaited_guilds.discard(guild)
+
+    def _add_role(self, role: Payload, guild: str) -> None:
+        self.roles[role["id"]] = Role(role["name"], role.get("tags", {}).get("bot_id"), guild)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 from typing import Any, NoReturn
@@ -16,6 +16,7 @@ from switchboard_adapter.providers.slack.chats import SlackChats, UserNames
 from switchboard_adapter.providers.slack.errors import sending
 from switchboard_adapter.providers.slack.group_context import SlackGroupContext
 from switchboard_adapter.providers.slack.identity import identify
+from switchboard_adapter.providers.slack.membership import SlackMemberships
 from switchboard_adapter.providers.slack.outbound import arguments
 from switchboard_adapter.providers.slack.receiver import SlackReceiver
 from switchboard_adapter.providers.slack.socket_mode import SocketModeReader
@@ -42,6 +43,7 @@ class SlackConnection:
 
     async def identify(self) -> Account:
         me = self._me = await identify(self._api, self._credentials)
+        self._memberships = SlackMemberships(self._api, me, self._timings)
         # Slack spreads the events of all an app's workspaces over all its sockets.
         digest = sha256(self._credentials["appToken"].encode()).hexdigest()
         subscription = Subscription(id=me.app, credentials=digest)
@@ -106,6 +108,12 @@ class SlackConnection:
     ) -> list[Message]:
         context = SlackGroupContext(self._api, self._me, self._earlier_names)
         return await context.read(to, before=before, since=since)
+
+    async def group_faults(self, groups: Sequence[str]) -> Mapping[str, str]:
+        return await self._memberships.group_faults(groups)
+
+    async def groups_of(self, address: str, chat: str, groups: Sequence[str]) -> Sequence[str]:
+        return await self._memberships.groups_of(address, groups)
 
     def download(self, handle: str) -> AsyncIterator[bytes]:
         return files.download(self._web, handle)

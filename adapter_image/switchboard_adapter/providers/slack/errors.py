@@ -93,13 +93,13 @@ def sending(*, done_if: str | None = None) -> Iterator[None]:
 
 
 @contextmanager
-def repeatable() -> Iterator[None]:
+def repeatable(*, done_if: str | None = None) -> Iterator[None]:
     """Convert errors for a request that shows nothing to anyone.
 
     A lost response counts as NotSent, because a repeat cannot make a duplicate.
     """
     try:
-        with sending():
+        with sending(done_if=done_if):
             yield
     except OutcomeUnknown as failure:
         raise NotSent(failure.message) from None

@@ -22,6 +22,7 @@ OPTIONAL_SCOPES = (
     "groups:history",
     "groups:read",
     "mpim:history",
+    "usergroups:read",
 )
 """Direct messages work without these scopes."""
 
@@ -39,6 +40,9 @@ class SlackIdentity:
     user: str
     bot: str
     name: str
+
+    enterprise: str | None = None
+    """The id of the workspace's organisation, on Enterprise Grid."""
 
 
 async def identify(api: AsyncWebClient, credentials: Mapping[str, str]) -> SlackIdentity:
@@ -59,6 +63,7 @@ async def identify(api: AsyncWebClient, credentials: Mapping[str, str]) -> Slack
         user=me["user_id"],
         bot=me["bot_id"],
         name=f"@{me['user']} in {me['team']}",
+        enterprise=me.get("enterprise_id"),
     )
 
 
@@ -77,4 +82,6 @@ def _check_scopes(header: str | None) -> None:
             "the app's page OAuth & Permissions, reinstall the app, and ask for a retry",
         )
     if missing := [scope for scope in OPTIONAL_SCOPES if scope not in granted]:
-        log.warning("channels, files or commands need these scopes too: %s", ", ".join(missing))
+        log.warning(
+            "channels, files, commands or user groups need these scopes too: %s", ", ".join(missing)
+        )

@@ -24,6 +24,9 @@ class Timings:
     name_lookups_per_minute: int = 60
     """At most this many names are looked up in a minute."""
 
+    user_groups_seconds: float = 30
+    """The list of user groups, with their members, is reused for this long."""
+
     history_page_size: int = 200
     """A request for history asks for this many messages."""
 

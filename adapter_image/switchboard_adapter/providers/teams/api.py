@@ -6,7 +6,7 @@ from contextlib import suppress
 from urllib.parse import quote
 
 import httpx
-from microsoft_teams.api import Account, TypingActivityInput
+from microsoft_teams.api import Account, TeamsChannelAccount, TypingActivityInput
 from microsoft_teams.api.activities.message import MessageActivityInput
 from microsoft_teams.api.auth.cloud_environment import PUBLIC
 from microsoft_teams.api.clients.conversation import ConversationClient, CreateConversationParams
@@ -18,9 +18,9 @@ from switchboard_adapter.contract.messages import Destination
 from switchboard_adapter.contract.model import UUID
 from switchboard_adapter.contract.platforms.teams import TeamsSettings
 from switchboard_adapter.contract.proxy import Proxies, Proxy, tls_context
-from switchboard_adapter.providers.teams.errors import Gone, connecting, sending
+from switchboard_adapter.providers.teams.errors import Gone, NotInChat, connecting, sending
 from switchboard_adapter.runtime.bounded_dict import BoundedDict
-from switchboard_adapter.runtime.failures import CredentialsRejected, NotSent
+from switchboard_adapter.runtime.failures import CredentialsRejected, NotSent, RateLimited
 
 
 class ProxyTransport(httpx.AsyncBaseTransport):
@@ -81,7 +81,7 @@ class EntraLogin:
 
 
 class BotConnector:
-    """Posts, updates and deletes activities at a Destination."""
+    """Posts, updates and deletes activities at a Destination, and reads the rosters of chats."""
 
     def __init__(self, settings: TeamsSettings, client: Client) -> None:
         self.service_url = settings.api_url
@@ -117,6 +117,19 @@ class BotConnector:
         conversation = await self._conversation(to)
         with suppress(Gone), sending():
             await self._api.delete_activity(conversation, _segment(message_id))
+
+    async def roster_entry(self, chat: str, person: str) -> TeamsChannelAccount | None:
+        """Return what a chat's roster says of a person, or None if it cannot show them."""
+        try:
+            conversation = await self._conversation(Destination(chat=chat))
+            with sending(unanswered=NotSent):
+                return await self._api.members_client.get_by_id(conversation, person)
+        except (Gone, NotInChat):
+            return None
+        except RateLimited as limit:  # Rosters have a limit of their own, which delays no reply.
+            raise RateLimited(
+                limit.message, retry_after=limit.retry_after, per_method=True
+            ) from None
 
     @property
     def _api(self) -> ConversationClient:

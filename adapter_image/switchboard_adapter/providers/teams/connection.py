@@ -1,7 +1,7 @@
 """Implement the runtime's Connection for a Teams bot."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from http import HTTPStatus
 from typing import NoReturn
 
@@ -16,6 +16,7 @@ from switchboard_adapter.providers.teams import files, outbound
 from switchboard_adapter.providers.teams.api import BotConnector, EntraLogin, ProxyTransport
 from switchboard_adapter.providers.teams.inbound import translate
 from switchboard_adapter.providers.teams.keys import BotFrameworkKeys
+from switchboard_adapter.providers.teams.membership import TeamsMemberships
 from switchboard_adapter.providers.teams.payloads import TeamsActivity
 from switchboard_adapter.providers.teams.sdk import api_client
 from switchboard_adapter.providers.teams.timings import Timings
@@ -52,6 +53,7 @@ class TeamsConnection:
         self._http = httpx.AsyncClient(transport=ProxyTransport(), timeout=timeout)
         client = api_client(self._http, lambda: self._login.token)
         self._connector = BotConnector(settings, client)
+        self._memberships = TeamsMemberships(self._connector, settings.tenant_id)
         self._keys = BotFrameworkKeys(settings.keys_url, self._http, timings)
         self._verifier = ActivityVerifier(self._login.client_id, settings.tenant_id, self._keys)
         self._handles = files.HandleCipher(credentials["clientSecret"])
@@ -96,6 +98,12 @@ class TeamsConnection:
     async def send_file(self, to: Destination, file: File) -> str:
         return await self._connector.post(to, outbound.file_message(file))
 
+    async def group_faults(self, groups: Sequence[str]) -> Mapping[str, str]:
+        return self._memberships.group_faults(groups)
+
+    async def groups_of(self, address: str, chat: str, groups: Sequence[str]) -> Sequence[str]:
+        return await self._memberships.groups_of(address, chat, groups)
+
     def download(self, handle: str) -> AsyncIterator[bytes]:
         return files.download(self._http, self._handles.open(handle), self._login.token)
 
@@ -112,8 +120,10 @@ class TeamsConnection:
             self._route.note_teams_request(inbox)
         url = self._connector.service_url = activity.service_url
         message = translate(activity, self._handles.encrypt)
-        if isinstance(message, Message) and message.conversation_type is ConversationType.DIRECT:
-            self._connector.remember(message.chat, activity.conversation.id)
+        if isinstance(message, Message):
+            self._memberships.note_chat(message.sender.addresses[0], message.chat)
+            if message.conversation_type is ConversationType.DIRECT:
+                self._connector.remember(message.chat, activity.conversation.id)
         cursor = None if url == self._stored_url else url
         await inbox.commit([message] if message else [], cursor=cursor)
         self._stored_url = url

@@ -47,6 +47,17 @@ _REFUSALS = {
     "ForbiddenOperationException": "the person has not installed the app",
     "MessageSizeTooBig": "the message is too large",
 }
+_NOT_IN_CHAT = (
+    "BadSyntax",  # Teams answers this for an object id that the tenant does not have.
+    "BotNotInConversationRoster",
+    "ConversationBlockedByUser",
+    "ForbiddenOperationException",
+    "MemberNotFoundInConversation",
+)
+
+
+class NotInChat(SendRefused):
+    """The person or the bot is not in the conversation."""
 
 
 class Gone(SendRefused):
@@ -137,8 +148,10 @@ def _send_failure(reply: httpx.Response, unanswered: type[Failure]) -> Failure:
         return unanswered(f"Teams timed out ({named})")
     if status in _TEMPORARY or not reply.is_client_error:
         return NotSent(f"Teams failed ({named})")
-    refusal = Gone if status == HTTPStatus.NOT_FOUND else SendRefused
-    return refusal(f"{_REFUSALS.get(code, 'Teams refused the message')} ({named})")
+    message = f"{_REFUSALS.get(code, 'Teams refused the message')} ({named})"
+    if status == HTTPStatus.NOT_FOUND:
+        return Gone(message)
+    return NotInChat(message) if code in _NOT_IN_CHAT else SendRefused(message)
 
 
 def _code(reply: httpx.Response) -> str:

@@ -34,7 +34,8 @@ from switchboard_adapter.runtime.failures import (
     RateLimited,
     SendRefused,
 )
-from switchboard_adapter.runtime.link.requests import Emitter, Requests, frames_for
+from switchboard_adapter.runtime.link.committer import Committer
+from switchboard_adapter.runtime.link.requests import Emitter, Requests
 from switchboard_adapter.runtime.metrics import AdapterMetrics
 from switchboard_adapter.runtime.provider import (
     Account,
@@ -80,6 +81,9 @@ class Operation(Enum):
     READ_HISTORY = auto()
     """Fetches the earlier messages of a group."""
 
+    LOOK_UP = auto()
+    """Asks which groups a person is in."""
+
     DIAL = auto()
     """Starts a phone call. A repeat rings twice."""
 
@@ -99,6 +103,7 @@ class Attempt:
         plan: ConnectionPlan,
         provider: Provider,
         requests: Requests,
+        committer: Committer,
         metrics: AdapterMetrics,
         settings: RuntimeSettings,
         notices: Callable[[], AdapterNotices],
@@ -108,6 +113,7 @@ class Attempt:
         self._plan = plan
         self._provider = provider
         self._requests = requests
+        self._committer = committer
         self._metrics = metrics
         self._settings = settings
         self._attention = attention
@@ -185,17 +191,19 @@ class Attempt:
     async def commit(self, messages: Sequence[Arrival], *, cursor: str | None = None) -> None:
         """Sends messages and edits to the dispatcher, and returns once they are stored."""
         self._attention.note_messages(each for each in messages if isinstance(each, Message))
-        await self._store(frames_for(messages, cursor))
+        with self._committing():
+            await self._committer.commit(messages, cursor)
         self._metrics.received.inc(sum(isinstance(each, Message) for each in messages))
 
     async def move_chat(self, old: str, new: str) -> None:
-        await self._store([Received(messages=(), moves=(ChatMove(old=old, new=new),))])
+        with self._committing():
+            await self._requests.submit(Received(messages=(), moves=(ChatMove(old=old, new=new),)))
 
     @asynccontextmanager
     async def use_connection(self, operation: Operation) -> AsyncIterator[Connection]:
         """Yields the connection for one operation, and raises OutcomeUnknown at its deadline."""
         assert self._connection is not None
-        quick = operation is Operation.POST or operation in IDEMPOTENT
+        quick = operation in (Operation.POST, Operation.LOOK_UP) or operation in IDEMPOTENT
         seconds = self._settings.send_seconds if quick else self._settings.transfer_seconds
         sends = quick or operation is Operation.UPLOAD
         try:
@@ -211,11 +219,12 @@ class Attempt:
         with self._in_use(self._webhook_calls):
             return await self._connection.answer(call, self)
 
-    async def _store(self, frames: Sequence[Received]) -> None:
+    @contextmanager
+    def _committing(self) -> Iterator[None]:
         self._commits += 1
         self._reset_watchdog()
         try:
-            await asyncio.gather(*map(self._requests.submit, frames))
+            yield
         finally:
             self._commits -= 1
             self._reset_watchdog()
@@ -265,6 +274,7 @@ class Attempt:
 
     async def _claim_account(self, account: Account) -> None:
         """Asks the dispatcher for the sole use of the account, until that is granted."""
+        self._committer.use_account(account.id)
         digest = self._plan.credentials.login_digest
         claim = Claim(
             account=account.id,

@@ -21,6 +21,7 @@ from switchboard_adapter.runtime.connection.state import (
     Inputs,
 )
 from switchboard_adapter.runtime.credentials import Credentials, SecretUnusable
+from switchboard_adapter.runtime.link.committer import Committer
 from switchboard_adapter.runtime.link.requests import Requests
 from switchboard_adapter.runtime.metrics import AdapterMetrics
 from switchboard_adapter.runtime.outbound.send_gate import SendGate
@@ -41,6 +42,7 @@ class ConnectionSupervisor:
         revision: str,
         credentials: Callable[[], Credentials | SecretUnusable],
         requests: Requests,
+        committer: Committer,
         send_gate: SendGate,
         attention: Attention,
         webhook_queue: WebhookQueue,
@@ -53,6 +55,7 @@ class ConnectionSupervisor:
         self._revision = revision
         self._credentials = credentials
         self._requests = requests
+        self._committer = committer
         self._send_gate = send_gate
         self._attention = attention
         self._webhook_queue = webhook_queue
@@ -175,6 +178,7 @@ class ConnectionSupervisor:
                 plan,
                 self._provider,
                 self._requests,
+                self._committer,
                 self._metrics,
                 self._settings,
                 self.notices,

@@ -13,6 +13,7 @@ from switchboard_adapter.contract.logs import trace
 from switchboard_adapter.contract.messages import Message
 from switchboard_adapter.runtime.connection.attempt import Operation
 from switchboard_adapter.runtime.failures import Failure, NotSent, RateLimited, SendRefused
+from switchboard_adapter.runtime.link.memberships import MembershipLookups
 from switchboard_adapter.runtime.link.requests import Requests
 from switchboard_adapter.runtime.outbound.send_gate import SendGate
 from switchboard_adapter.runtime.provider import Connection, GroupHistory
@@ -27,9 +28,16 @@ log = logging.getLogger(__name__)
 class ContextFetches:
     """Runs one task for each fetch. A person waits for it, so it is tried only once."""
 
-    def __init__(self, send_gate: SendGate, requests: Requests, settings: RuntimeSettings) -> None:
+    def __init__(
+        self,
+        send_gate: SendGate,
+        requests: Requests,
+        lookups: MembershipLookups,
+        settings: RuntimeSettings,
+    ) -> None:
         self._send_gate = send_gate
         self._requests = requests
+        self._lookups = lookups
         self._settings = settings
         self._active: dict[int, asyncio.Task[None]] = {}
         self._slots = asyncio.Semaphore(MAX_FETCHES)
@@ -50,7 +58,13 @@ class ContextFetches:
         answer = ContextFetched(id=fetch.id, failed=True)
         try:
             found = await self._fetch_in_time(fetch)
-            answer = ContextFetched(id=fetch.id, messages=tuple(map(_shortened, found)))
+            answer = ContextFetched(
+                id=fetch.id,
+                messages=tuple(map(_shortened, found)),
+                memberships=await self._lookups.of_senders(found, fetch.groups)
+                if fetch.groups
+                else (),
+            )
         except Failure as failure:
             log.warning("cannot fetch a group's earlier messages: %s", failure.message)
         except Exception as error:
