@@ -73,6 +73,11 @@ class Abilities:
     machines: bool = False
     """The senders are programs, so there may be nobody to answer a prompt."""
 
+    @property
+    def identifies_people(self) -> bool:
+        """Says whether a sender is a person, and their address is known to be theirs."""
+        return not self.forgeable_senders and not self.machines
+
     def shows_buttons(self, count: int) -> bool:
         """Says whether one message can show this many buttons."""
         return self.buttons and (self.max_buttons is None or count <= self.max_buttons)

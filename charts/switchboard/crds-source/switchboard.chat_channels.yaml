@@ -840,6 +840,54 @@ spec:
                     maxLength: 1000
                     minLength: 1
                     type: string
+                  accessRequest:
+                    description: Puts a stranger's request to the owner. It must contain `{address}`.
+                    maxLength: 1000
+                    minLength: 1
+                    pattern: \{address\}
+                    type: string
+                  accessRequestName:
+                    description: Follows that sentence if the stranger has a name.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  allow:
+                    description: The label of the button that allows a request. It also counts as a typed
+                      answer.
+                    maxLength: 20
+                    pattern: "[^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000]"
+                    type: string
+                  replyAllowOrDeny:
+                    description: Ends a request that has no buttons. It must contain `{number}`.
+                    maxLength: 1000
+                    minLength: 1
+                    pattern: \{number\}
+                    type: string
+                  shownAllowed:
+                    description: Added to a request that was allowed, where messages can be edited.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  confirmAllowed:
+                    description: Confirms that the owner has allowed a request.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  accessRequestClosed:
+                    description: Sent in reply to an answer to a request that is decided, expired or unknown.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  tooManyGrants:
+                    description: Sent to the owner when a request cannot be allowed.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  accessGranted:
+                    description: Tells a person that their request was allowed.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
                   thinking:
                     description: The placeholder that is shown while a turn runs.
                     maxLength: 1000

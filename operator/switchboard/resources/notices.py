@@ -285,6 +285,39 @@ class PromptNotices(Model):
     call."""
 
 
+class AccessNotices(Model):
+    """The notices that go with requests for access."""
+
+    access_request: Notice = sentence("{address} asks to talk to me.", needs="address")
+    """Puts a stranger's request to the owner. It must contain `{address}`."""
+
+    access_request_name: Notice = sentence("They call themselves {name}.")
+    """Follows that sentence if the stranger has a name."""
+
+    allow: ButtonLabel = sentence("Allow")
+    """The label of the button that allows a request. It also counts as a typed answer."""
+
+    reply_allow_or_deny: Notice = sentence("Reply ALLOW {number} or DENY {number}.", needs="number")
+    """Ends a request that has no buttons. It must contain `{number}`."""
+
+    shown_allowed: Notice = sentence("✅ Allowed")
+    """Added to a request that was allowed, where messages can be edited."""
+
+    confirm_allowed: Notice = sentence("Allowed.")
+    """Confirms that the owner has allowed a request."""
+
+    access_request_closed: Notice = sentence("No such request for access is open.")
+    """Sent in reply to an answer to a request that is decided, expired or unknown."""
+
+    too_many_grants: Notice = sentence(
+        "This Channel has reached its limit of grants. Revoke one, or use an AccessPolicy."
+    )
+    """Sent to the owner when a request cannot be allowed."""
+
+    access_granted: Notice = sentence("You may now talk to me. Please send your message again.")
+    """Tells a person that their request was allowed."""
+
+
 class TurnNotices(Model):
     """The notices about a turn's progress and its failures."""
 
@@ -428,7 +461,7 @@ class TurnNotices(Model):
     """Tells the owner of the failure `Internal`."""
 
 
-class Notices(AdapterNotices, TurnNotices, PromptNotices, ChatNotices):
+class Notices(AdapterNotices, TurnNotices, AccessNotices, PromptNotices, ChatNotices):
     """The fixed sentences of a Channel, in Markdown."""
 
 

@@ -56,11 +56,18 @@ def parse_answer(
         return _KEYS[_trimmed(text)]
     if on_call and (position := _SPOKEN_NUMBER.fullmatch(_trimmed(text))):
         text = f"#{position[1]}"
-    if prompt.kind is PromptKind.APPROVAL and len(text) <= MAX_APPROVAL_LENGTH:
-        return _label_or_approval(_words(without_marks(text)), notices)
+    if prompt.kind is PromptKind.APPROVAL:
+        return parse_approval(text, notices)
     if prompt.kind is PromptKind.CHOICE and len(text) <= MAX_CHOICE_LENGTH:
         return _choice(text, prompt.options) or _choice(without_marks(text), prompt.options)
     return None
+
+
+def parse_approval(text: str, notices: Notices) -> bool | None:
+    """Returns whether the whole text means yes or no, or None if it means neither."""
+    if len(text) > MAX_APPROVAL_LENGTH:
+        return None
+    return _label_or_approval(_words(without_marks(text)), notices)
 
 
 def is_refusal(text: str) -> bool:

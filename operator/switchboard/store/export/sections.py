@@ -45,6 +45,8 @@ _IN_NAMESPACE = "it.channel_id IN (SELECT id FROM channels WHERE namespace = $1)
 _IN_OWN_CHAT = "it.conversation_id IN (SELECT id FROM own_chats WHERE whole)"
 _SENT_BY_PERSON = _held("it.sender ->> 'address'", "it.created_at")
 _ANSWERED_BY_PERSON = _held("it.answered_by ->> 'address'", "it.closed_at")
+_GRANTED_TO_PERSON = _held("it.address", "it.granted_at")
+_GRANTED_BY_PERSON = _held("it.granted_by ->> 'address'", "it.granted_at")
 
 _PIECE_BYTES = 2**18
 
@@ -269,6 +271,40 @@ _ACCESS = (
         table="pairings",
         fields={"channel": _CHANNEL, "address": "it.address", "pairedAt": "it.paired_at"},
         rows=f"WHERE {_IN_NAMESPACE} AND {_held('it.address', 'it.paired_at')}",
+    ),
+    Section(
+        name="accessRequests",
+        table="access_requests",
+        fields={
+            "channel": _CHANNEL,
+            "addresses": "it.addresses",
+            "name": "it.name",
+            "state": "it.state",
+            "createdAt": "it.created_at",
+        },
+        rows=f"WHERE {_IN_NAMESPACE} AND {_held('it.addresses[1]', 'it.created_at')}",
+    ),
+    Section(
+        name="accessGrants",
+        table="access_grants",
+        fields={
+            "channel": _CHANNEL,
+            "address": f"CASE WHEN {_GRANTED_TO_PERSON} THEN it.address END",
+            "name": f"CASE WHEN {_GRANTED_TO_PERSON} THEN it.name END",
+            "grantedAt": "it.granted_at",
+            "grantedBy": f"CASE WHEN {_GRANTED_BY_PERSON} THEN it.granted_by END",
+        },
+        rows=f"WHERE {_IN_NAMESPACE} AND ({_GRANTED_TO_PERSON} OR {_GRANTED_BY_PERSON})",
+    ),
+    Section(
+        name="accessDenials",
+        table="access_denials",
+        fields={"channel": _CHANNEL, "deniedAt": "it.denied_at"},
+        rows=f"""
+            WHERE {_IN_NAMESPACE} AND it.digests && address_digests(ARRAY(
+                SELECT address FROM held WHERE it.denied_at BETWEEN since AND until
+            ))
+        """,
     ),
     Section(
         name="identifications",
