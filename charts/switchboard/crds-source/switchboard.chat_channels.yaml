@@ -1047,6 +1047,42 @@ spec:
                     maxLength: 1000
                     minLength: 1
                     type: string
+                  takeoverStarted:
+                    description: Sent when an operator takes over.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  takeoverCancelsQuestion:
+                    description: Added to that if the takeover has cancelled a prompt.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  takeoverEnded:
+                    description: Sent when the operator hands back, or has not written for an hour.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  takeoverActive:
+                    description: Answers `/status` during a takeover.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  takeoverPreventsNew:
+                    description: Follows that sentence in the answer to `/new`.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  takeoverUnanswered:
+                    description: Sent when the agent has asked for an operator, and none has come within
+                      five minutes.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                  takeoverRequested:
+                    description: Tells the owner that the agent has asked for an operator.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
                   fullReply:
                     description: Ends a reply that was cut to fit one message. It is plain text, and must
                       contain `{url}`.

@@ -461,7 +461,39 @@ class TurnNotices(Model):
     """Tells the owner of the failure `Internal`."""
 
 
-class Notices(AdapterNotices, TurnNotices, AccessNotices, PromptNotices, ChatNotices):
+class TakeoverNotices(Model):
+    """The notices about a human operator who answers in place of the agent."""
+
+    takeover_started: Notice = sentence("A person from our team has joined this conversation.")
+    """Sent when an operator takes over."""
+
+    takeover_cancels_question: Notice = sentence("My open question no longer needs an answer.")
+    """Added to that if the takeover has cancelled a prompt."""
+
+    takeover_ended: Notice = sentence("Our team has left this conversation. I am answering again.")
+    """Sent when the operator hands back, or has not written for an hour."""
+
+    takeover_active: Notice = sentence("A person from our team is answering in this conversation.")
+    """Answers `/status` during a takeover."""
+
+    takeover_prevents_new: Notice = sentence("You can start a new one once they have left.")
+    """Follows that sentence in the answer to `/new`."""
+
+    takeover_unanswered: Notice = sentence(
+        "Nobody from our team can join right now. I will go on helping you as well as I can."
+    )
+    """Sent when the agent has asked for an operator, and none has come within five minutes."""
+
+    takeover_requested: Notice = sentence(
+        "{name} needs a person on {channel}: {reason}\n\nTo take over, open the console, or run"
+        " `kubectl switchboard takeover {conversation} -n {namespace}`."
+    )
+    """Tells the owner that the agent has asked for an operator."""
+
+
+class Notices(
+    AdapterNotices, TakeoverNotices, TurnNotices, AccessNotices, PromptNotices, ChatNotices
+):
     """The fixed sentences of a Channel, in Markdown."""
 
 

@@ -23,7 +23,7 @@ class Backlog(NamedTuple):
 async def count(db: Db) -> dict[Key, Backlog]:
     """Returns the backlog of each Channel that has one.
 
-    Turns in a paused conversation are left out, because they wait for a person.
+    Turns in a conversation that is paused or taken over are left out: they wait for a person.
     """
     rows = await db.fetch(
         f"""
@@ -36,7 +36,7 @@ async def count(db: Db) -> dict[Key, Backlog]:
             possible_duplicates
         FROM (
             SELECT channel_id, 'Queued' AS state, NULL::timestamptz AS refused_at FROM turns
-                WHERE NOT EXISTS (
+                WHERE NOT held AND NOT EXISTS (
                     SELECT FROM turns AS paused
                     WHERE paused.conversation_id = turns.conversation_id
                         AND paused.task = turns.task AND paused.due_at IS NULL

@@ -16,7 +16,8 @@ from pydantic import AfterValidator, AwareDatetime, Field
 from pydantic_core import to_json
 
 from switchboard.domain.channel.adapter_trust import MESSAGE_EVENT
-from switchboard.domain.conversation.messages import Kind
+from switchboard.domain.conversation.messages import Author, Kind
+from switchboard.domain.conversation.takeovers import TakeoverEvent
 from switchboard.store.database import Db, Row, Transaction
 from switchboard_adapter.contract.frames import Emitted
 from switchboard_adapter.contract.model import Model
@@ -97,6 +98,12 @@ class MessageEvent(Model):
     question_text: str | None
     """The text of that message, which may have come before the stream was opened."""
 
+    operator: Author | None
+    """The human operator who wrote the message or caused it. Otherwise null."""
+
+    takeover: TakeoverEvent | None
+    """What the message records about a takeover, such as an agent's request for one."""
+
     ts: datetime
 
 
@@ -141,6 +148,7 @@ async def read_after(db: Db, namespace: str, position: Position, most: int) -> l
         SELECT event.id, conversation_id AS conversation, space, name AS channel,
             nullif(agent, '') AS agent, direction AS dir, kind, session AS session_id, text,
             question, (SELECT text FROM messages WHERE id = event.question) AS question_text,
+            CASE direction WHEN 'out' THEN sender END AS operator, takeover,
             created_at AS ts, stored_by
         FROM messages AS event JOIN conversations ON conversations.id = conversation_id
         {_NEW_EVENTS}

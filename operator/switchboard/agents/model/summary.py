@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 from switchboard.agents.model.completion import Completer
 from switchboard.agents.model.request.system_prompt import as_json, describe
 from switchboard.agents.protocol import AgentAnswer, TurnAttempt
-from switchboard.domain.conversation.messages import clipped
+from switchboard.domain.conversation.messages import HistoryEntry, clipped
 
 MAX_SUMMARY_LENGTH = 4000
 
@@ -25,7 +25,7 @@ async def summarize(completer: Completer, attempt: TurnAttempt) -> AgentAnswer:
     messages = [
         {
             "date": entry.ts.astimezone(zone).date().isoformat(),
-            "from": describe(entry.sender) if entry.sender else "assistant",
+            "from": _author(entry),
             "text": entry.text,
         }
         for entry in request.history
@@ -33,3 +33,9 @@ async def summarize(completer: Completer, attempt: TurnAttempt) -> AgentAnswer:
     question = as_json({"notes": request.summary, "messages": messages})
     text = await completer.ask(_TASK, question, attempt.tokens)
     return AgentAnswer(text=clipped(text.strip(), MAX_SUMMARY_LENGTH) or request.summary)
+
+
+def _author(entry: HistoryEntry) -> object:
+    if entry.from_operator:
+        return "human operator"
+    return describe(entry.sender) if entry.sender else "assistant"

@@ -51,7 +51,12 @@ def _print(event: StreamEvent, everywhere: bool) -> None:
     data = event.data
     channel = f"{event.namespace}/{data['channel']}" if everywhere else data["channel"]
     if event.name == _MESSAGE:
-        kind = "" if data["kind"] == "text" else f" ({data['kind']})"
+        notes = (
+            data["kind"] != "text" and data["kind"],
+            data["takeover"] and f"takeover {data['takeover']}",
+            data["operator"] and f"by {data['operator']['name']}",
+        )
+        kind = f" ({', '.join(filter(None, notes))})" if any(notes) else ""
         arrow = "<-" if data["dir"] == "in" else "->"
         what = f"{arrow} {data['sessionId'] or data['agent']}{kind}"
         text = with_question(data["text"], data["questionText"])

@@ -8,6 +8,7 @@ from functools import partial
 
 from switchboard.agents.client import AgentClient
 from switchboard.agents.failures import AgentFailed
+from switchboard.agents.http.mapping import ShapeMapping
 from switchboard.agents.protocol import AgentReply, AgentRequest, MakeRoom, Tool, TurnAttempt
 from switchboard.dispatcher.concurrency import Batcher, Wakeup, retry_on_db_error
 from switchboard.dispatcher.metrics import DispatcherMetrics
@@ -26,9 +27,10 @@ from switchboard.dispatcher.turns.transcriber import Transcriber
 from switchboard.dispatcher.watches.matching import WatchMatcher
 from switchboard.domain.conversation.failures import FailureKind, VoiceFailure
 from switchboard.domain.conversation.files import FileData, MissingFile, unseen_notice
-from switchboard.domain.conversation.follow_ups import SEPARATOR, message_in
+from switchboard.domain.conversation.follow_ups import SEPARATOR, TurnMessage, message_in
 from switchboard.domain.conversation.journal import Step
 from switchboard.domain.conversation.messages import HistoryEntry, Kind, clipped
+from switchboard.domain.conversation.takeovers import MAX_MISSED_MESSAGES, with_missed_messages
 from switchboard.domain.conversation.turns import AgentBinding, Turn, TurnResult
 from switchboard.domain.conversation.voice_notes import is_only_speech, is_voice_note
 from switchboard.resources.agent import Agent
@@ -197,6 +199,7 @@ class TurnAttempts:
         said = [turn.message, *filter(None, map(message_in, steps))]
         quoting = next((each for each in said if each.quote is not None), said[0])
         summary, history = await self._history(turn, binding.agent, with_own=repeated)
+        text = "" if repeated else await self._text(turn, binding.agent, said)
         return AgentRequest(
             id=turn.reference,
             space=turn.space,
@@ -213,7 +216,7 @@ class TurnAttempts:
             sent_at=said[0].sent_at,
             mentioned=turn.circumstances.mentioned,
             sender=turn.author,
-            text="" if repeated else clipped(SEPARATOR.join(each.text for each in said)),
+            text=text,
             messages=tuple(said) if len(said) > 1 and not repeated else (),
             attachments=() if repeated else await self._attachments(turn),
             quote=None if repeated else quoting.quote,
@@ -228,6 +231,14 @@ class TurnAttempts:
             tools=toolbox.profile,
             channels=toolbox.advertisements(),
         )
+
+    async def _text(self, turn: Turn, agent: Agent, said: Sequence[TurnMessage]) -> str:
+        """Joins the turn's messages. An agent that reads no history also learns of a takeover."""
+        text = clipped(SEPARATOR.join(each.text for each in said))
+        if not (turn.after_takeover and _keeps_own_history(agent)):
+            return text
+        history = await self._histories.submit(HistoryQuery(turn, MAX_MISSED_MESSAGES))
+        return with_missed_messages(text, history)
 
     async def _history(
         self, turn: Turn, agent: Agent, *, with_own: bool
@@ -275,6 +286,13 @@ class TurnAttempts:
         if turn.task == "reply":
             self._status.note_reply(agent, reply)
         return reply
+
+
+def _keeps_own_history(agent: Agent) -> bool:
+    """Says whether the agent goes by its own memory of a chat, and not by the request's history."""
+    if http := agent.spec.http:
+        return http.body is not None and "history" not in ShapeMapping.of(http).placeholders
+    return agent.spec.a2a is not None
 
 
 def _notice_about_files(

@@ -7,6 +7,7 @@ from switchboard.resources.channel import ToolProfile
 
 AWAIT_SIGNAL = "await_signal"
 ATTACH_TO_REPLY = "attach_to_reply"
+REQUEST_TAKEOVER = "request_takeover"
 SCHEDULE = "schedule"
 LIST_SCHEDULES = "list_schedules"
 CANCEL_SCHEDULE = "cancel_schedule"

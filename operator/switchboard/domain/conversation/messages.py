@@ -58,6 +58,9 @@ class TurnOutcome(StrEnum):
     MERGED = "Merged"
     """The message joined an earlier turn of its sender, whose reply answers both."""
 
+    TAKEN_OVER = "TakenOver"
+    """A human operator has answered in place of the agent."""
+
 
 class Circumstances(Model):
     """What the platform has said about a message, besides its text."""
@@ -114,6 +117,9 @@ class HistoryEntry:
 
     outcome: Annotated[TurnOutcome | None, Field(exclude_if=operator.not_)] = None
     """How the turn that this message started has ended, unless it was simply answered."""
+
+    from_operator: Annotated[bool, Field(exclude_if=operator.not_)] = False
+    """Present if a human operator wrote it in place of the agent. Its text then says so too."""
 
     # The other fields are for a model's history, and are not sent to a remote agent.
 

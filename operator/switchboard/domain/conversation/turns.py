@@ -92,6 +92,9 @@ class Turn:
     has_steps: bool = False
     """Whether its journal had any step when it was leased."""
 
+    after_takeover: bool = False
+    """Whether an operator has ever had its conversation."""
+
     is_fresh: bool = True
     """Whether it is certain that no agent has seen the turn."""
 

@@ -50,7 +50,8 @@ async def queued_turns(db: Db, channel_id: int, *, up_to: int) -> int:
     count: int = await db.fetchval(
         """
         SELECT count(*) FROM (
-            SELECT FROM turns WHERE channel_id = $1 AND guest AND due_at IS NOT NULL AND (
+            SELECT FROM turns WHERE channel_id = $1 AND guest AND NOT held
+            AND due_at IS NOT NULL AND (
                 SELECT due_at IS NOT NULL FROM turns AS first
                 WHERE (conversation_id, task) = (turns.conversation_id, turns.task) AND NOT detached
                 ORDER BY id LIMIT 1

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from switchboard.domain.conversation.messages import Author, HistoryEntry
+from switchboard.domain.conversation.takeovers import with_operator_marked
 from switchboard.store.database import Db
 
 MAX_CATCH_UP = 200
@@ -72,7 +73,7 @@ async def messages_after(
         """,
         *(conversation, summary.last_position, up_to, length),
     )
-    return [
+    entries = (
         HistoryEntry(
             role="user" if row["direction"] == "in" else "assistant",
             text=row["text"],
@@ -82,7 +83,8 @@ async def messages_after(
             follows=row["answers"],
         )
         for row in rows
-    ]
+    )
+    return list(map(with_operator_marked, entries))
 
 
 async def save(db: Db, conversation: UUID, summary: Summary) -> bool:

@@ -28,7 +28,7 @@ _OWN_CHATS = f"""
 
 _EXPORTED = f"""
     CREATE TEMPORARY TABLE exported ON COMMIT DROP AS WITH {PERSON_STEPS}, judged AS (
-        SELECT id, conversation_id, answers, sender, derived_from,
+        SELECT id, conversation_id, direction, answers, derived_from,
             coalesce(sender ->> 'address' = ANY ($2), false) AS sent,
             coalesce(derived_from = ANY ($2), false) AS derived
         FROM messages WHERE id IN (TABLE to_delete)
@@ -37,7 +37,7 @@ _EXPORTED = f"""
     FROM judged, LATERAL (
         SELECT CASE
             WHEN derived_from IS NOT NULL THEN NOT derived
-            WHEN sender IS NOT NULL THEN NOT sent
+            WHEN direction = 'in' THEN NOT sent
             -- This is what the agent has told someone else about the person's message.
             ELSE coalesce(answers IN (SELECT id FROM judged WHERE derived AND NOT sent), false)
         END AS redacted

@@ -14,6 +14,9 @@ class SharedMessage(NamedTuple):
     text: str
     at: datetime
 
+    from_operator: bool
+    """Whether a human operator wrote it in place of the agent."""
+
 
 async def add(db: Db, digest: str, message_id: int, lifetime: timedelta) -> None:
     """Stores the digest of a share link's token, if the reply still exists."""
@@ -33,7 +36,8 @@ async def read(db: Db, digest: str, *, most: int) -> list[SharedMessage]:
     """
     rows = await db.fetch(
         """
-        SELECT earlier.direction = 'out', earlier.text, earlier.created_at
+        SELECT earlier.direction = 'out', earlier.text, earlier.created_at,
+            earlier.direction = 'out' AND earlier.sender IS NOT NULL
         FROM share_links JOIN messages AS reply ON reply.id = message_id
             JOIN messages AS earlier USING (conversation_id)
         WHERE digest = $1 AND expires_at > now() AND earlier.kind = 'text'

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
+from switchboard.domain.conversation.messages import TurnOutcome
 from switchboard.domain.conversation.turns import Turn, TurnResult
 from switchboard.store.database import Db, Transaction
 from switchboard.store.outbound import outbox
@@ -156,8 +157,10 @@ async def pass_on_outage(tx: Transaction, turn: Turn) -> None:
     )
 
 
-async def cancel(tx: Transaction, *turn_ids: int) -> None:
-    """Ends the turns as cancelled, and deletes the agent state that is stored for their senders.
+async def cancel(
+    tx: Transaction, *turn_ids: int, outcome: TurnOutcome = TurnOutcome.CANCELLED
+) -> None:
+    """Ends the turns without a reply, and deletes the agent state that is stored for their senders.
 
     A replica that is running one of the turns finds that it has lost the lease.
     """
@@ -168,7 +171,7 @@ async def cancel(tx: Transaction, *turn_ids: int) -> None:
         ), recorded AS (
             INSERT INTO turn_records AS earlier
                 (message_id, channel_id, reference, outcome, attempts, ended_at)
-            SELECT message_id, channel_id, reference, 'Cancelled',
+            SELECT message_id, channel_id, reference, $2,
                 failures + (lease IS NOT NULL)::integer, now()
             FROM cancelled WHERE task = 'reply'
             {_MERGE_RECORD}
@@ -179,6 +182,7 @@ async def cancel(tx: Transaction, *turn_ids: int) -> None:
         )
         """,
         turn_ids,
+        outcome,
     )
 
 

@@ -36,6 +36,8 @@ async def acquire(
     Channel, the owner's turns come before those of guests, and then the turn that has been due
     longest comes first.
 
+    No turn is leased while an operator has its conversation.
+
     `held` are the turns that the caller is running. They are skipped, because after an outage their
     leases have expired although they still run. Expired leases of other replicas are also left
     alone, unless `take_over` is set.
@@ -67,6 +69,7 @@ async def acquire(
                         ) <> ALL (skipped_routes))
                         AND channel_id = channel AND guest = guests AND behind IS NULL
                         AND due_at <= now() AND id <> ALL ($3) AND (lease IS NULL OR $5)
+                        AND NOT turns.held
                         AND NOT EXISTS (
                             SELECT FROM attachments WHERE turn_id = turns.id AND handle IS NOT NULL
                         )
@@ -84,7 +87,7 @@ async def acquire(
                     SELECT FROM turns AS earlier WHERE conversation_id = turns.conversation_id
                         AND task = turns.task AND id < turns.id AND NOT detached
                 ) AS not_first
-                FROM turns WHERE id = candidates.id AND due_at <= now()
+                FROM turns WHERE id = candidates.id AND due_at <= now() AND NOT turns.held
                 FOR NO KEY UPDATE SKIP LOCKED
             ) AS locked LIMIT $1
         ), leased AS (
@@ -103,6 +106,7 @@ async def acquire(
                     ORDER BY next.id LIMIT 1
                 ) AS next_merges_as,
                 EXISTS (SELECT FROM turn_steps WHERE message_id = turns.message_id) AS has_steps,
+                had_operator,
                 extract(epoch FROM now() - failing_since)::float AS failing_seconds, occurrence,
                 coalesce(agent_state, (
                     SELECT jsonb_build_object(agent, state) FROM agent_states
