@@ -27,6 +27,9 @@ _WAITS_FOR_ANSWER = "held AND watch_id IS NULL AND occurrence IS NULL"
 class Takeover(Model):
     """A conversation that an operator has taken over, or for which its agent has asked for one."""
 
+    id: UUID
+    """The same as `conversation`, since a conversation has one takeover at most."""
+
     conversation: UUID
     ordinal: int = Field(exclude=True)
     channel: str
@@ -43,6 +46,10 @@ class Takeover(Model):
 
     requested_at: datetime | None
     operator: Author | None
+
+    own: bool
+    """Whether the caller is that operator."""
+
     started_at: datetime | None
 
     expires_at: datetime
@@ -86,7 +93,7 @@ async def channel_of(db: Db, namespace: str, conversation: UUID) -> int | None:
 
 
 async def lock(tx: Transaction, channel_id: int, conversation: UUID) -> LockedConversation | None:
-    """Locks the Channel and then the conversation, as admission does. Returns None if it is gone."""
+    """Locks the Channel and then the conversation, as admission does, if it still exists."""
     await pairings.lock(tx, channel_id)
     await tx.execute("SELECT FROM conversations WHERE id = $1 FOR NO KEY UPDATE", conversation)
     row = await tx.fetchrow(
@@ -232,12 +239,19 @@ async def due(db: Db, namespaces: Collection[str]) -> list[tuple[str, UUID]]:
 
 
 async def find(
-    db: Db, namespace: str, *, conversation: UUID | None, after: int, most: int
+    db: Db,
+    namespace: str,
+    *,
+    conversation: UUID | None,
+    after: int = 0,
+    most: int = 1,
+    caller: str | None = None,
 ) -> list[Takeover]:
     """Returns the namespace's takeovers and requests, oldest first."""
     rows = await db.fetch(
         f"""
-        SELECT conversations.id AS conversation, ordinal, name AS channel, session, operator,
+        SELECT conversations.id, conversation_id AS conversation, ordinal, name AS channel, session,
+            operator, coalesce(operator ->> 'address' = $5, false) AS own,
             CASE WHEN operator IS NULL THEN 'Requested' ELSE 'Active' END AS state,
             requested_at, started_at, expires_at,
             (SELECT text FROM messages WHERE id = request_id) AS reason,
@@ -256,6 +270,6 @@ async def find(
             AND ($2::uuid IS NULL OR conversations.id = $2)
         ORDER BY ordinal LIMIT $4
         """,
-        *(namespace, conversation, after, most),
+        *(namespace, conversation, after, most, caller),
     )
     return [Takeover(**row) for row in rows]

@@ -1,7 +1,7 @@
 """Defines takeovers, in which a human operator answers in a conversation in place of its agent.
 
-A takeover holds the conversation's turns. A message from the operator ends the turns of the messages
-that it answers. Whatever is still held when the takeover ends goes to the agent.
+A takeover holds the conversation's turns. A message from the operator ends the turns of the
+messages that it answers. Whatever is still held when the takeover ends goes to the agent.
 """
 
 import json
