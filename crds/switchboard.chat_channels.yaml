@@ -1162,15 +1162,16 @@ spec:
                   kept.
                 properties:
                   retentionDays:
-                    description: How many days a file is kept, so that a `model` Agent can see it in later
-                      turns. With 0, and for any other kind of agent, a file is kept only for its turn.
+                    description: How many days a file is kept, so that the console can show it and a `model`
+                      Agent can see it in later turns. With 0, a file is kept only for its turn or its
+                      delivery.
                     maximum: 36500
                     minimum: 0
                     type: integer
                     default: 7
                   maxMiB:
-                    description: How many MiB of files are kept for later turns and for the replay of
-                      failed turns. The oldest files are deleted first.
+                    description: How many MiB of files are kept, including those for the replay of failed
+                      turns. The oldest files are deleted first.
                     maximum: 1000000
                     minimum: 0
                     type: integer

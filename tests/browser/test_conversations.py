@@ -18,17 +18,16 @@ async def test_conversations_come_live_by_space_and_can_be_archived(world, conso
     work.bob.write("budget")
     spaces = page.get_by_role("heading", name="Space ")
     await expect(spaces).to_have_text(["Space home", "Space work"])
-    await page.get_by_role("searchbox").fill(" Home")
-    await page.keyboard.press("Enter")
+    await page.get_by_role("combobox", name="Space", exact=True).select_option("home")
     await expect(spaces).to_have_text(["Space home"])
 
-    await page.get_by_role("link", name=SESSION).click()
+    await page.get_by_role("link", name="Alice").click()
     await expect(page.locator(".bubble")).to_have_text(["dinner", "re: dinner"])
     await page.get_by_role("button", name="Archive").click()
     await page.get_by_role("dialog").get_by_role("button", name="Archive").click()
     await expect(page.get_by_text("Nothing matches")).to_be_visible()
     await page.get_by_role("checkbox", name="Archived").check()
-    await expect(page.get_by_role("link", name=SESSION)).to_be_visible()
+    await expect(page.get_by_role("link", name="Alice")).to_be_visible()
 
 
 async def test_a_reply_is_pending_then_refused_and_sent_by_a_replay(world, console):

@@ -1,8 +1,6 @@
 """Gets the bytes of the files in an answer. A file that cannot be had never fails the turn."""
 
 import asyncio
-import string
-from base64 import b64decode
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from http import HTTPStatus
@@ -20,13 +18,14 @@ from switchboard.domain.conversation.files import (
     FileTotals,
     MissingFile,
     ReplyFiles,
+    bare_base64,
+    from_base64,
 )
 from switchboard.kube.cluster_protocol import ClusterUnavailable
 from switchboard_adapter.contract.frames import MAX_FILE_BYTES, TOO_LARGE
 
 _NOT_FETCHED = "it could not be fetched"
 _TRANSIENT_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS, *range(500, 600))
-_WHITE_SPACE = string.whitespace.encode()
 
 
 class _Unavailable(Exception):
@@ -114,10 +113,10 @@ def _decoded(data: bytes | str) -> bytes:
     if isinstance(data, bytes):
         return data
     try:
-        text = data.encode("ascii").translate(None, _WHITE_SPACE).rstrip(b"=")
+        text = bare_base64(data)
         if len(text) * 3 // 4 > MAX_FILE_BYTES:
             raise _Unavailable(TOO_LARGE)
-        return b64decode(text + b"=" * (-len(text) % 4), altchars=b"-_", validate=True)
+        return from_base64(text)
     except ValueError:
         raise _Unavailable("its data is not base64") from None
 

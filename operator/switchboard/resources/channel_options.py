@@ -94,15 +94,15 @@ class Limits(Model):
 
 
 class FileOptions(Model):
-    """How the files that people send are kept."""
+    """How the files that people and the agent send are kept."""
 
     retention_days: int = Field(default=7, ge=0, le=36_500)
-    """How many days a file is kept, so that a `model` Agent can see it in later turns. With 0, and
-    for any other kind of agent, a file is kept only for its turn."""
+    """How many days a file is kept, so that the console can show it and a `model` Agent can see it
+    in later turns. With 0, a file is kept only for its turn or its delivery."""
 
     max_mib: int = Field(default=512, ge=0, le=1_000_000, alias="maxMiB")
-    """How many MiB of files are kept for later turns and for the replay of failed turns. The
-    oldest files are deleted first."""
+    """How many MiB of files are kept, including those for the replay of failed turns. The oldest
+    files are deleted first."""
 
 
 class Retry(Checked):

@@ -26,6 +26,7 @@ BODIES = {
     "answer_prompt": {"value": True},
     "serve_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
 }
+QUERIES = {"search_messages": {"q": SECRET}}
 AN_AGENTS_OWN = {
     *("list_tools", "call_tool", "serve_mcp", "get_delivery", "start_turn", "answer_turn"),
     *("list_watches", "get_watch", "cancel_watch"),
@@ -43,7 +44,7 @@ async def ids(line, agent, api, own):
 
     failed = await give_up(line, agent, SECRET, chat=line.bob)
     agent.handler = ask
-    line.alice.write(SECRET)
+    line.alice.send_photo(SECRET)
     [prompt] = await eventually(lambda: api.items("/prompts"))
     line.bob.block()
     send = {"text": SECRET, "session": f"telegram:{line.bob.id}"}
@@ -51,7 +52,7 @@ async def ids(line, agent, api, own):
     [letter] = await eventually(lambda: api.items("/deadletters"))
     watch = await api.post("/agents/assistant/tools/await_signal", {"instructions": SECRET})
     await line.settled()
-    await api.post("/agents/assistant/turns", {"text": "later", "space": "jobs"})
+    later = await api.post("/agents/assistant/turns", {"text": "later", "space": "jobs"})
     await holds(line.rig, "turn_steps WHERE kind = 'LateAnswer'", 1)
     return {
         "agent": "assistant",
@@ -63,6 +64,8 @@ async def ids(line, agent, api, own):
         "letter": letter["id"],
         "turnId": failed,
         "requestId": agent.requests[-1]["id"],
+        "messageId": later["id"],
+        "file": await line.rig.database.value("SELECT id FROM attachments"),
         "channel": "telegram",
         "address": f"telegram:{line.alice.id}",
     }
@@ -71,7 +74,7 @@ async def ids(line, agent, api, own):
 async def walk(client, ids, routes=ROUTES):
     return {
         (name := route.handler.__name__): await client.request(
-            route.method, route.path.format(**ids), BODIES.get(name)
+            route.method, route.path.format(**ids), BODIES.get(name), params=QUERIES.get(name)
         )
         for route in routes
     }

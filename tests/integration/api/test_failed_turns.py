@@ -155,6 +155,7 @@ async def test_an_immediate_replay_does_not_follow_the_a2a_task_that_failed(rig,
 
 
 async def test_a_replay_carries_the_files_and_can_fail_again(rig, line, agent, api):
+    line.edit(files={"retentionDays": 0})
     agent.handler = reject
     line.alice.send_file(File("document", b"words", "notes.txt", "text/plain"))
     turn = await latest_turn(api, replayable="true")
@@ -165,7 +166,7 @@ async def test_a_replay_carries_the_files_and_can_fail_again(rig, line, agent, a
     await record_with(api, turn, outcome="Answered", attempts=3)
     carried = [b64decode(it["data"]) for each in agent.requests for it in each["attachments"]]
     assert carried == [b"words"] * 3
-    await holds(rig, "attachments", 0)
+    await holds(rig, "attachment_pieces", 0)
 
 
 async def test_a_replay_keeps_the_answers_to_prompts(line, agent, api):

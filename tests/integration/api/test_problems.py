@@ -30,7 +30,7 @@ async def test_a_wrong_request_is_told_its_cause(api):
         ("POST", CHAT, b'{"text": " "}', 422, "text"),
         ("POST", CHAT, b'{"text": "a", "sesion": "b"}', 422, "sesion"),
         ("POST", CHAT, b'{"text": "%s"}' % (b"a" * 100_001), 422, "100000"),
-        ("POST", CHAT, b" " * (2**20 + 1), 413, "1048576 bytes"),
+        ("POST", "/agents/assistant/turns", b" " * (2**20 + 1), 413, "1048576 bytes"),
         ("POST", "/agents/assistant/tools/chat_send", b'{"text": "a", "to": "b"}', 422, "to:"),
     ]
     for method, path, data, status, cause in cases:
@@ -48,6 +48,7 @@ async def test_no_value_of_a_query_parameter_is_the_servers_fault(api):
     watch = await api.post("/agents/assistant/tools/await_signal", {"tags": ["parcel"]})
     ids = {"agent": "assistant", "conversation": written["conversation"], "watch": watch["id"]}
     ids |= {"message": 1, "turnId": written["id"], "channel": "telegram", "address": "a:b"}
+    ids |= {"file": 1}
     ancient = ["0001-01-01T00:00:00+23:00", written["conversation"]]
     impossible = ["2026-01-01T00:00:00Z", [9, 3, [1]], [9, 3, [1]], [0, 0]]
     cursors = map(encode, (2**63, [2**63, 0], None, ancient, impossible))

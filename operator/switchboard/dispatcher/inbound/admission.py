@@ -153,9 +153,7 @@ class Admitter:
             batch = [message for message in admitted if message.route == route]
             await _follow_people(tx, routed, channel_id, batch)
             router.scope = routed.scope
-            router.keep_files_for = keeping_period(
-                routed, self.catalog.agents.get(routed.agent_key)
-            )
+            router.keep_files_for = keeping_period(routed)
             await router.route(batch)
         if quotas.added:
             await usage.add(tx, channel_id, quotas.added)

@@ -29,6 +29,9 @@ class CommandReply(NamedTuple):
     private: bool = False
     """Whether it tells of the agent's work, which the sender may read only with access."""
 
+    about: int | None = None
+    """The message under which the transcript shows the notice, if that is not the command."""
+
 
 async def run(
     catalog: Catalog,
@@ -108,7 +111,9 @@ async def _cancel(
     if not _controls(person, head):
         return CommandReply(notices.cannot_cancel)
     tools = await cancellation.cancel(catalog, tx, [head], for_owner=person.is_owner)
-    return CommandReply(join(notices.cancelled, tools), head.placeholder, private=bool(tools))
+    return CommandReply(
+        join(notices.cancelled, tools), head.placeholder, private=bool(tools), about=head.message_id
+    )
 
 
 async def _stop(
@@ -120,7 +125,9 @@ async def _stop(
         return await _cancel_waiting_task(tx, conversation, person, notices)
     tools = await cancellation.cancel(catalog, tx, own, for_owner=person.is_owner)
     await cancellation.remove_placeholders(tx, own)
-    return CommandReply(join(notices.cancelled, tools), private=bool(tools))
+    return CommandReply(
+        join(notices.cancelled, tools), private=bool(tools), about=own[0].message_id
+    )
 
 
 async def _cancel_waiting_task(

@@ -163,7 +163,10 @@ class MessageRouter:
         )
         recipient = message.requester if reply.private else None
         notice = replace(
-            self._notice(new, reply.text), replaces=reply.replaces, recipient=recipient
+            self._notice(new, reply.text),
+            replaces=reply.replaces,
+            recipient=recipient,
+            answers=reply.about or new.id,
         )
         await outbox.post(self.tx, notice)
 

@@ -6,10 +6,11 @@ from datetime import timedelta
 from urllib.parse import quote
 
 from switchboard.domain.channel.naming import public_url_of
-from switchboard.domain.conversation.files import MissingFile, ReplyFiles
+from switchboard.domain.conversation.files import MissingFile, ReplyFiles, file_note
+from switchboard.domain.conversation.kept_files import keeping_period
 from switchboard.domain.conversation.messages import Kind, OutboundMessage
 from switchboard.domain.conversation.turns import TurnResult
-from switchboard.store.conversation import files
+from switchboard.store.conversation import files, transcript_files
 from switchboard.store.conversation.files import StoredFile
 from switchboard.store.database import Transaction
 from switchboard.store.outbound import outbox
@@ -26,7 +27,7 @@ NO_PUBLIC_URL = "this installation has no public URL for the platform to fetch i
 async def post(tx: Transaction, result: TurnResult, public_url: str | None) -> None:
     """Puts a reply's files in the outbox, with a notice about those that cannot be sent.
 
-    The history keeps a line for each file, as it does for the files that people send.
+    The transcript keeps each file, and a line for it, as it does for the files that people send.
     """
     turn, reply, by_link = result.turn, result.reply_files, not result.binding.abilities.uploads
     if by_link and not public_url:
@@ -41,8 +42,11 @@ async def post(tx: Transaction, result: TurnResult, public_url: str | None) -> N
         recipient=turn.requester,
         answers=turn.message_id,
     )
+    keep_for = keeping_period(result.binding.channel)
     for file in reply.files:
-        (said,) = await outbox.post(tx, replace(here, kind=Kind.TEXT, text=f"[file: {file.name}]"))
+        (said,) = await outbox.post(tx, replace(here, kind=Kind.TEXT, text=file_note(file)))
+        if said.message_id:
+            await transcript_files.add(tx, said.message_id, [file], keep_for)
         if said.delivery_id:
             token = secrets.token_urlsafe(32) if by_link else None
             await files.add_outbound(tx, said.delivery_id, file, token)

@@ -22,7 +22,7 @@ from switchboard.store.database import Pool
 
 async def with_kept_files(db: Pool, turn: Turn, binding: AgentBinding, memory: int) -> Turn:
     """Returns the turn with its choice of kept files. They and its own files fit into `memory`."""
-    if turn.task != "reply" or not keeping_period(binding.channel, binding.agent):
+    if turn.task != "reply" or not (binding.agent.spec.model and keeping_period(binding.channel)):
         return turn
     find = partial(kept_files.candidates, db, turn, history_length(binding.agent.spec))
     candidates = await retry_on_db_error("finding kept files", find)

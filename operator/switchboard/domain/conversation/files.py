@@ -3,8 +3,9 @@
 import codecs
 import operator
 import re
+import string
 import unicodedata
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from mimetypes import MimeTypes
@@ -41,6 +42,9 @@ _PICTURES = {
     "image/gif": rb"GIF8",
     "image/webp": rb"RIFF....WEBP",
 }
+SIGNATURE_BYTES = 12
+"""How much of its start tells whether a file is a picture."""
+
 IMAGE_TYPES = frozenset(_PICTURES)
 PDF_TYPE = "application/pdf"
 MEDIA_TYPES = IMAGE_TYPES | {PDF_TYPE}
@@ -161,6 +165,21 @@ def plan_downloads(
         )
         for each in attachments
     ]
+
+
+def bare_base64(text: str) -> bytes:
+    """Returns base64 without line breaks or padding. Raises ValueError if it is not ASCII."""
+    return text.encode("ascii").translate(None, string.whitespace.encode()).rstrip(b"=")
+
+
+def from_base64(bare: bytes) -> bytes:
+    """Decodes what `bare_base64` returns, in either alphabet. Raises ValueError if it cannot."""
+    return b64decode(bare + b"=" * (-len(bare) % 4), altchars=b"-_", validate=True)
+
+
+def file_note(file: NamedFile) -> str:
+    """Returns the words that stand for a file in the text of its message."""
+    return f"[file: {file.name}]"
 
 
 def text_in(data: bytes) -> str | None:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from switchboard.domain.conversation.files import MAX_FILES, FileData, MissingFile, may_be_shown
 from switchboard.domain.conversation.messages import InboundMessage
-from switchboard.resources.agent import Agent
 from switchboard.resources.channel import Channel
+from switchboard.resources.channel_options import FileOptions
 
 MAX_RECENT_BYTES = 10 * 2**20
+
+BUILT_IN_CHAT_FILES = FileOptions()
 
 NOT_KEPT = "it is no longer stored"
 NO_ROOM = "it is too large to be read together with the other files"
@@ -43,14 +45,13 @@ class EarlierFiles:
     """The files that belong in the history, by the id of their message."""
 
 
-def keeping_period(channel: Channel | None, agent: Agent | None) -> timedelta | None:
-    """Returns how long a Channel's files are kept, or None if they go with their turn.
+def keeping_period(channel: Channel | None) -> timedelta | None:
+    """Returns how long the files of a Channel, or else of the built-in chat, are kept.
 
-    Only a model is ever given a file again, so nothing is kept for another kind of agent.
+    None means that they go with their turn or their delivery.
     """
-    if channel and agent and agent.spec.model and channel.spec.files.retention_days:
-        return timedelta(days=channel.spec.files.retention_days)
-    return None
+    days = (channel.spec.files if channel else BUILT_IN_CHAT_FILES).retention_days
+    return timedelta(days=days) if days else None
 
 
 def quoted_key(message: InboundMessage) -> str | None:

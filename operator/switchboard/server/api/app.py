@@ -1,5 +1,6 @@
 """Builds the application for the port of the API and the console."""
 
+from contextlib import nullcontext
 from functools import partial
 
 from aiohttp import web
@@ -12,6 +13,7 @@ from switchboard.server.api.problems import MAX_BODY_BYTES, as_problems
 from switchboard.server.api.route import ApiCall, Route
 from switchboard.server.api.routes import ROUTES
 from switchboard.server.api.stream_limiter import EventPoller, StreamLimiter
+from switchboard.server.api.upload_limiter import UploadLimiter
 from switchboard.server.console import files as console_files
 from switchboard.server.console.routes import ROUTES as CONSOLE_ROUTES
 from switchboard.server.draining import draining
@@ -26,6 +28,7 @@ def api_app(dispatcher: Dispatcher, access: ApiAccess) -> web.Application:
         Guard(dispatcher, access),
         EventPoller(dispatcher.db),
         StreamLimiter(dispatcher.limits),
+        UploadLimiter(),
     )
     middlewares = (draining(dispatcher.drain), as_problems(dispatcher.db))
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
@@ -43,6 +46,7 @@ async def _serve(
     guard: Guard,
     event_poller: EventPoller,
     stream_limiter: StreamLimiter,
+    upload_limiter: UploadLimiter,
     route: Route,
     request: web.Request,
 ) -> web.StreamResponse:
@@ -61,8 +65,9 @@ async def _serve(
         require=partial(guard.require, caller, route, params),
         allows=partial(guard.access.allows, caller),
     )
-    body = [await reading.body(route, request)] if "body" in route.types else []
-    result = await route.handler(call, params, *body)
+    with upload_limiter.take(request) if route.uploads else nullcontext():
+        body = [await reading.body(route, request)] if "body" in route.types else []
+        result = await route.handler(call, params, *body)
     if isinstance(result, web.StreamResponse):
         return result
     if result is None:

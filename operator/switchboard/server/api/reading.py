@@ -10,12 +10,14 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from pydantic import TypeAdapter, ValidationError
 
-from switchboard.server.api.problems import MAX_BODY_BYTES, Problem, ProblemReason
+from switchboard.server.api.problems import Problem, ProblemReason
 from switchboard.server.api.route import HEADERS, Input, Route
+from switchboard.server.api.upload_limiter import MAX_UPLOAD_BYTES
 from switchboard_adapter.contract.free_form import has_too_many_values
 from switchboard_adapter.contract.validation import explain_invalid
 
 BODY_SECONDS = 30
+UPLOAD_SECONDS = 120
 MAX_BODY_VALUES = 10_000
 
 _CONTROL = re.compile(r"[\x00-\x1f]")
@@ -50,26 +52,29 @@ def params(route: Route, request: web.Request) -> Input:
 async def body(route: Route, request: web.Request) -> Any:
     """Reads the body as the type that the route's handler takes. An empty body counts as `{}`."""
     model = route.types["body"]
+    if route.uploads:
+        read = await content(request.clone(client_max_size=MAX_UPLOAD_BYTES), UPLOAD_SECONDS)
+    else:
+        read = await content(request)
     try:
-        return _adapter(model).validate_json(await content(request) or b"{}")
+        return _adapter(model).validate_json(read or b"{}")
     except ValidationError as error:
         is_json = error.errors()[0]["type"] != "json_invalid"
         reason = ProblemReason.INVALID if is_json else ProblemReason.MALFORMED
         raise Problem(reason, explain_invalid(error, "the body", model)) from None
 
 
-async def content(request: web.Request) -> bytes:
+async def content(request: web.Request, seconds: float | None = None) -> bytes:
     """Returns the body without a byte order mark, if it is within the limits."""
+    seconds = seconds or BODY_SECONDS
     try:
-        async with asyncio.timeout(BODY_SECONDS):
+        async with asyncio.timeout(seconds):
             read = (await request.read()).removeprefix(codecs.BOM_UTF8)
     except web.HTTPRequestEntityTooLarge:
-        detail = f"the body is over {MAX_BODY_BYTES} bytes; send less"
+        detail = f"the body is over {request.client_max_size} bytes; send less"
         raise Problem(ProblemReason.TOO_LARGE, detail) from None
     except TimeoutError:
-        raise Problem(
-            ProblemReason.TOO_SLOW, f"send the whole body within {BODY_SECONDS} s"
-        ) from None
+        raise Problem(ProblemReason.TOO_SLOW, f"send the whole body within {seconds} s") from None
     except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
         detail = "the body is cut short or wrongly encoded; send it again"
         raise Problem(ProblemReason.MALFORMED, detail) from None

@@ -154,6 +154,9 @@ class Route:
     own: bool = False
     """Whether the ServiceAccount of the Agent in the path needs no role for it."""
 
+    uploads: bool = False
+    """Whether the body may hold files, and so be larger than other bodies."""
+
     status: int = 200
     media_type: str = "application/json"
 

@@ -14,7 +14,8 @@ POLICY = "; ".join(
         "default-src 'none'",
         "script-src 'self'",
         "style-src 'self'",
-        "img-src 'self' data:",  # QR codes come as data URLs.
+        "img-src 'self' data: blob:",  # QR codes come as data URLs, and photos as blobs.
+        "media-src blob:",
         "connect-src 'self'",
         "base-uri 'none'",
         "form-action 'none'",

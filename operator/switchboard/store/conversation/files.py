@@ -37,16 +37,13 @@ async def add(
     files: Sequence[PendingDownload | MissingFile],
     keep_for: timedelta | None,
 ) -> None:
-    """Attaches files to the message and to its turn, in the order given.
-
-    A voice note is never kept beyond its turn, because no later turn could listen to it.
-    """
+    """Attaches files to the message and to its turn, in the order given."""
     await tx.execute(
         """
         INSERT INTO attachments (message_id, turn_id, channel_id, name, content_type, handle, size,
             error, voice, kept_until)
         SELECT $1, turns.id, channel_id, name, "contentType", handle, coalesce(size, 0),
-            error, voice IS TRUE, CASE WHEN voice IS NOT TRUE THEN now() + $3::interval END
+            error, voice IS TRUE, now() + $3::interval
         FROM turns, ROWS FROM (jsonb_to_recordset($2) AS (
             name text, "contentType" text, handle text, size integer, error text, voice boolean
         )) WITH ORDINALITY

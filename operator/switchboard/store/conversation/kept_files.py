@@ -7,7 +7,7 @@ that message can then be told what has become of the file.
 from collections.abc import Collection, Mapping
 from datetime import timedelta
 
-from switchboard.domain.conversation.kept_files import NOT_KEPT, KeptFile
+from switchboard.domain.conversation.kept_files import BUILT_IN_CHAT_FILES, NOT_KEPT, KeptFile
 from switchboard.domain.conversation.turns import Turn
 from switchboard.resources.channel import Channel, ConversationScope
 from switchboard.store.database import Db, Transaction
@@ -40,12 +40,13 @@ async def link_quotes(
 async def candidates(db: Db, turn: Turn, history_length: int) -> list[KeptFile]:
     """Returns the kept files of the turn's history, and of each message that is replied to.
 
-    The files of the newest message come first.
+    The files of the newest message come first. A model is given no voice note, and none of the
+    files that it has sent.
     """
     rows = await db.fetch(
         """
         WITH recent AS (
-            SELECT id, position, quoted_message FROM messages
+            SELECT id, position, direction, quoted_message FROM messages
             WHERE conversation_id = $1 AND position <= $2 AND kind = 'text'
             ORDER BY position DESC, id DESC LIMIT $3 + 1
         )
@@ -54,6 +55,7 @@ async def candidates(db: Db, turn: Turn, history_length: int) -> list[KeptFile]:
             coalesce(error, CASE WHEN kept_until <= now() THEN $5 END)
         FROM recent JOIN attachments ON message_id = ANY (ARRAY[recent.id, quoted_message])
         WHERE kept_until IS NOT NULL AND handle IS NULL AND turn_id IS DISTINCT FROM $4
+            AND direction = 'in' AND NOT voice
         ORDER BY position DESC, attachments.id
         """,
         *(turn.conversation, turn.message_id, history_length, turn.id, NOT_KEPT),
@@ -80,10 +82,12 @@ async def expire(db: Db, channels: Collection[Channel]) -> None:
     their age. The files of a Channel that is not among `channels` keep the period that they got
     when they arrived.
     """
-    limits = """
+    limits = f"""
         SELECT id AS channel_id, period, max_bytes FROM channels
             JOIN unnest($2::text[], $3::text[], $4::interval[], $5::bigint[])
                 AS spec (namespace, name, period, max_bytes) USING (namespace, name)
+        UNION ALL SELECT id, make_interval(days => {BUILT_IN_CHAT_FILES.retention_days}),
+            {BUILT_IN_CHAT_FILES.max_mib * 2**20} FROM channels WHERE agent <> ''
     """
     too_old = f"""
         SELECT attachments.id FROM attachments LEFT JOIN ({limits}) AS limits USING (channel_id)

@@ -17,6 +17,8 @@ from switchboard.domain.conversation.messages import (
 )
 from switchboard.domain.conversation.turns import Turn
 from switchboard.resources.channel import ConversationScope
+from switchboard.resources.resource import Key
+from switchboard.store.conversation import participants
 from switchboard.store.database import Db, Transaction
 from switchboard_adapter.contract.declaration import Abilities
 
@@ -59,7 +61,7 @@ async def store_inbound(
     the Channel's row, or `lock_idempotency_key`.
     """
     rows = await tx.fetch(
-        """
+        f"""
         WITH incoming AS (
             SELECT * FROM ROWS FROM (jsonb_to_recordset($3) AS (
                 once text, session text, kind text, text text, quote text, sender jsonb,
@@ -90,7 +92,7 @@ async def store_inbound(
             SELECT conversation_id, $1, id, requester, quote, forwarded, destination, circumstances,
                 merge_as, CASE WHEN merge_as <> 'Whole' THEN now() + $4::interval ELSE now() END
             FROM stored JOIN incoming USING (once) WHERE starts_turn ORDER BY id
-        )
+        ), {participants.UPSERT_STEP}
         SELECT * FROM stored ORDER BY id
         """,
         channel_id,
@@ -148,6 +150,25 @@ async def edit(tx: Transaction, channel_id: int, edited: InboundMessage, at: dat
 async def text_of(db: Db, message_id: int) -> str:
     """Returns a message's present text, which is empty if the message has been deleted."""
     return await db.fetchval("SELECT text FROM messages WHERE id = $1", message_id) or ""
+
+
+async def built_in_chat_of(db: Db, agent: Key, message_id: int) -> int | None:
+    """Returns the id of the Agent's built-in chat, if the message is in it."""
+    query = """
+        SELECT id FROM channels WHERE (namespace, agent) = ($1, $2)
+            AND id = (SELECT channel_id FROM messages WHERE id = $3)
+    """
+    found: int | None = await db.fetchval(query, *agent, message_id)
+    return found
+
+
+async def lock_conversation_of(tx: Transaction, message_id: int) -> None:
+    """Locks a message's conversation, as storing a command in that conversation would."""
+    query = """
+        SELECT FROM conversations WHERE id = (SELECT conversation_id FROM messages WHERE id = $1)
+        FOR NO KEY UPDATE
+    """
+    await tx.execute(query, message_id)
 
 
 async def stored_keys(db: Db, channel_id: int, idempotency_keys: Sequence[str]) -> set[str]:

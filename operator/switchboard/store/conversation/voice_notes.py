@@ -23,19 +23,20 @@ async def of_turn(db: Db, turn: Turn) -> dict[int, FileData]:
 
 
 async def replace_with_text(db: Db, turn: Turn, voice_note: int, line: str) -> bool:
-    """Deletes a voice note, and adds a line to its message. Returns False if the lease is lost.
+    """Takes a voice note from its turn, and adds a line to its message.
 
-    The line is added only together with the deletion, so this is safe to repeat.
+    Returns False if the lease is lost. Both changes are one statement, so this is safe to repeat.
     """
     held = await db.fetchval(
         """
         WITH held AS (
             SELECT id FROM turns WHERE id = $1 AND lease = $2 FOR SHARE
-        ), deleted AS (
-            DELETE FROM attachments WHERE id = $3 AND turn_id = (TABLE held) RETURNING message_id
+        ), taken AS (
+            UPDATE attachments SET turn_id = NULL WHERE id = $3 AND turn_id = (TABLE held)
+            RETURNING message_id
         ), extended AS (
             UPDATE messages SET text = left(concat_ws(E'\\n', nullif(text, ''), $4::text), $5)
-            WHERE id = (TABLE deleted)
+            WHERE id = (TABLE taken)
         )
         SELECT true FROM held
         """,

@@ -25,6 +25,18 @@ MAX_TOOL_TEXT_LENGTH = 10_000
 
 _LAST_ID = 2**63 - 1
 
+TurnState = Literal["Queued", "Running", "Retrying", "Paused", "Ended"]
+
+STATE = """
+    CASE WHEN turns.id IS NULL THEN 'Ended' WHEN due_at IS NULL THEN 'Paused'
+        WHEN lease IS NOT NULL THEN 'Running'
+        WHEN turns.failure IS NOT NULL THEN 'Retrying' ELSE 'Queued' END
+"""
+"""A turn's state, in a query with outer joins to `turns` and `turn_records`."""
+
+OUTCOME = "CASE WHEN turns.id IS NULL THEN coalesce(outcome, 'Cancelled') END"
+"""Likewise. A paused turn can be deleted without a word, as when its watch is erased."""
+
 
 class Failure(Model):
     """Why a turn failed."""
@@ -69,7 +81,7 @@ class TurnSummary(Model):
     excerpt: str
     """The first 200 characters of the message."""
 
-    state: Literal["Queued", "Running", "Retrying", "Paused", "Ended"]
+    state: TurnState
     """Retrying means that an attempt has failed, and the turn waits for its next attempt. Paused
     means that a prompt waits for its answer."""
 
@@ -184,11 +196,7 @@ _SUMMARY = f"""
         left(text, {MAX_EXCERPT_LENGTH}) AS excerpt, created_at AS queued_at,
         coalesce(turns.reference, record.reference) AS reference,
         coalesce(record.agent, {PRESENT_AGENT}) AS agent,
-        CASE WHEN turns.id IS NULL THEN 'Ended' WHEN due_at IS NULL THEN 'Paused'
-            WHEN lease IS NOT NULL THEN 'Running'
-            WHEN turns.failure IS NOT NULL THEN 'Retrying' ELSE 'Queued' END AS state,
-        -- A paused turn can be deleted without a word, as when its watch is erased.
-        CASE WHEN turns.id IS NULL THEN coalesce(outcome, 'Cancelled') END AS outcome,
+        {STATE} AS state, {OUTCOME} AS outcome,
         CASE WHEN turns.id IS NULL THEN record.failure ELSE turns.failure END AS failure,
         archived_at IS NULL AND EXISTS (SELECT FROM failed_turns WHERE message_id = messages.id)
             AS replayable,

@@ -180,6 +180,12 @@ async def lock(tx: Transaction, turn_ids: Collection[int]) -> list[UnfinishedTur
     return await _unfinished(tx, clauses, turn_ids)
 
 
+async def lock_of_message(tx: Transaction, message_id: int) -> list[UnfinishedTurn]:
+    """Locks and returns the turn that a message has started, unless it has ended."""
+    clauses = "message_id = $1 AND task = 'reply' FOR UPDATE OF turns"
+    return await _unfinished(tx, clauses, message_id)
+
+
 async def next_of_another_person(db: Db, turn: Turn) -> UnfinishedTurn | None:
     """Returns the first turn behind this one that a message of another person has started."""
     clauses = f"""

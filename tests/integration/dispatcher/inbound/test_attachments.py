@@ -23,7 +23,9 @@ NOT_SERVED = (
     "the file is gone, or apiUrl does not serve /file/, for which a self-hosted Bot API server "
     "needs a web server in front of it"
 )
-STORED = "SELECT (SELECT count(*) FROM attachments) + (SELECT count(*) FROM attachment_pieces)"
+STORED = """
+    SELECT (SELECT count(*) FROM attachments WHERE error IS NULL) + count(*) FROM attachment_pieces
+"""
 
 
 @pytest.fixture
@@ -46,6 +48,7 @@ async def asked(agent, times=1):
 
 
 async def test_each_kind_of_file_reaches_the_agent_and_is_then_dropped(rig, line, agent, caplog):
+    line.edit(files={"retentionDays": 0})
     caplog.set_level("DEBUG", "switchboard_adapter")
     line.alice.send_photo(
         "look", other_sizes=[File("photo", bytes(MAX_FILE_BYTES + 1), width=9000)]
@@ -185,6 +188,7 @@ async def test_a_download_outlives_a_restart(rig, line, agent, killed):
 
 
 async def test_a_cancelled_turn_takes_its_files_with_it(rig, line, agent):
+    line.edit(files={"retentionDays": 0})
     released = asyncio.Event()
     for _ in range(MAX_DOWNLOADS):
         line.alice.send_file(document(held=released), album="a")

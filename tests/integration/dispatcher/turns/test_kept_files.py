@@ -145,7 +145,7 @@ async def test_with_no_days_a_file_goes_with_its_turn(rig, connect, model):
     line.alice.send_photo()
     await line.settled()
     assert model.requests[0].files == [PHOTO]
-    await holds(rig, "attachments", 0)
+    await holds(rig, "attachment_pieces", 0)
 
 
 async def test_the_oldest_files_go_first_when_a_channel_is_over_its_cap(rig, connect, model):
@@ -161,7 +161,7 @@ async def test_the_oldest_files_go_first_when_a_channel_is_over_its_cap(rig, con
 
 
 async def test_the_cap_covers_the_files_of_turns_that_were_given_up(rig, connect, agent):
-    line, answer = await connect(files={"maxMiB": 1}), agent.handler
+    line, answer = await connect(files={"maxMiB": 1, "retentionDays": 0}), agent.handler
     agent.handler = lambda _: asyncio.sleep(0, web.Response(status=400))
     for name in "ab":
         line.alice.send_file(pdf(name, 600_000))
@@ -175,7 +175,7 @@ async def test_the_cap_covers_the_files_of_turns_that_were_given_up(rig, connect
         it["name"]: it.get("error") for each in agent.requests[2:] for it in each["attachments"]
     }
     assert errors == {"a.pdf": NOT_KEPT, "b.pdf": None}
-    await holds(rig, "attachments", 0)
+    await holds(rig, "attachment_pieces", 0)
 
 
 @pytest.mark.parametrize("how", ["retention", "disappearing", "erasure"])

@@ -61,6 +61,7 @@ async def ready(rig, agent, reason):
 async def test_the_agent_and_its_history_get_the_text_in_place_of_the_recording(
     rig, line, agent, transcriber, listen, caplog
 ):
+    line.edit(files={"retentionDays": 0})
     caplog.set_level("DEBUG", "switchboard")
     transcriber.key = "s3cret"
     rig.secret("speech", token="s3cret")
@@ -74,7 +75,7 @@ async def test_the_agent_and_its_history_get_the_text_in_place_of_the_recording(
     assert second["history"][0]["text"] == HELLO
     assert transcriber.recordings == [("voice.ogg", speech("Hello there."))]
     assert "Hello there" not in caplog.text
-    await holds(rig, "attachments", 0)
+    await holds(rig, "attachment_pieces", 0)
 
 
 async def test_every_other_protocol_gets_the_text_too(line, model, listen):
@@ -145,13 +146,14 @@ async def test_a_voice_note_can_steer_a_running_turn(rig, line, model, transcrib
 
 
 async def test_a_cancelled_transcription_leaves_nothing(rig, line, agent, transcriber, listen):
+    line.edit(files={"retentionDays": 0})
     listen()
     transcriber.script = [asyncio.Event().wait]
     say(line.alice)
     await eventually(lambda: transcriber.recordings)
     line.alice.write("/cancel")
     await shows(line.alice, "Cancelled.")
-    await holds(rig, "attachments", 0)
+    await holds(rig, "attachment_pieces", 0)
     assert not agent.requests
 
 
@@ -237,7 +239,11 @@ async def test_without_a_server_a_model_says_that_it_cannot_listen(rig, line, mo
     model.script("Hello!")
     say(line.bob, caption="hi")
     await shows(line.bob, "Hello!", NOTICES.cannot_listen)
-    await holds(rig, "attachments", 0)
+    await holds(rig, "attachment_pieces", 2)
+    model.script("Yes.")
+    line.bob.write("and now?")
+    await shows(line.bob, "Hello!", NOTICES.cannot_listen, "Yes.")
+    assert model.requests[-1].files == []
 
 
 async def test_without_a_server_a_remote_agent_gets_the_recording(line, agent):

@@ -5,6 +5,7 @@ import { refuse, session } from "./session.js";
 
 const READ_MS = 10_000;
 const WRITE_MS = 30_000;
+const TRANSFER_MS = 130_000;
 const MAX_PAGE = 200;
 
 export class Problem extends Error {
@@ -35,12 +36,12 @@ export async function send(url, { headers, ...options }) {
   throw new Problem(response.status, problem?.detail ?? `the answer was HTTP ${response.status}`);
 }
 
-export async function request(method, url, { query = {}, body, headers } = {}) {
+export async function request(method, url, { query = {}, body, headers, patience } = {}) {
   const response = await send(url + queryString(query), {
     method,
     headers: { ...(body && { "Content-Type": "application/json" }), ...headers },
     body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(method === "GET" ? READ_MS : WRITE_MS),
+    signal: AbortSignal.timeout(patience ?? (method === "GET" ? READ_MS : WRITE_MS)),
   });
   if (response.status === 204) return null;
   return response.json().catch(() => {
@@ -58,6 +59,16 @@ export class Api {
   post = (path, body = {}, headers = {}) => request("POST", this.url + path, { body, headers });
   patch = (path, body) => request("PATCH", this.url + path, { body });
   delete = (path, query) => request("DELETE", this.url + path, { query });
+
+  /** Like `post`, with time for the files in the body. */
+  upload = (path, body, headers) => request("POST", this.url + path, { body, headers, patience: TRANSFER_MS });
+
+  async blob(path) {
+    const response = await send(this.url + path, { signal: AbortSignal.timeout(TRANSFER_MS) });
+    return response.blob().catch(() => {
+      throw noAnswer();
+    });
+  }
 
   async rights(name) {
     const { rights } = await request("GET", `${this.consoleUrl}/rights`, { query: { name } });

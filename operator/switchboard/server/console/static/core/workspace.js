@@ -71,15 +71,16 @@ export class Workspace extends EventTarget {
     });
   }
 
-  /** Dashboards are asked for apart, since scheduled turns could crowd them out of the latest. */
+  /** Dashboards and unread chats are asked for apart, since others could crowd them out of the latest. */
   async #loadChats() {
-    const query = { channel: BUILT_IN, archived: false };
-    const [dashboards, latest] = await Promise.all([
+    const query = { channel: BUILT_IN, archived: false, hasSession: true };
+    const lists = await Promise.all([
       this.api.list("/conversations", { ...query, session: DASHBOARD }),
+      this.api.list("/conversations", { ...query, unread: true }),
       this.api.list("/conversations", query, MAX_COUNTED),
     ]);
-    const others = latest.items.filter((chat) => chat.session && chat.session !== DASHBOARD);
-    return { items: [...dashboards.items, ...others] };
+    const byId = new Map(lists.flatMap(({ items }) => items).map((chat) => [chat.id, chat]));
+    return { items: [...byId.values()] };
   }
 }
 

@@ -14,6 +14,7 @@ import { transcript } from "../parts/transcript.js";
 import { dotted, sentence } from "../parts/words.js";
 
 const AGENTS_MS = 5000;
+const DOUBLE_CLICK_MS = 700;
 
 export function chatLink({ agent, space, session }) {
   return href("chat", agent, {
@@ -33,15 +34,22 @@ export function chatPage(workspace, signal, { name, query }) {
   return () =>
     h(
       "div.split",
-      { class: (chat || agents.data?.items.length === 0) && "chosen" },
+      { class: (chat || (agents.data && withChats(workspace, agents.data.items).length === 0)) && "chosen" },
       h(
         "nav.list",
         { "aria-label": "Chats" },
         h("h1", "Chat"),
-        loaded(agents, ({ items }) => h("ul", items.map((it) => entries(workspace, it, chat)))),
+        loaded(agents, ({ items }) => h("ul", withChats(workspace, items).map((it) => entries(workspace, it, chat)))),
       ),
       pane(),
     );
+}
+
+/** The Agents, and any other that has left an unread message, since its badge must lead somewhere. */
+function withChats({ chats }, agents) {
+  const names = new Set(chats.data?.items.filter((chat) => chat.unread).map((chat) => chat.agent));
+  for (const { name } of agents) names.delete(name);
+  return [...agents, ...[...names].map((name) => ({ name }))];
 }
 
 /** An Agent's usual chat, then those in other spaces and sessions. */
@@ -62,7 +70,7 @@ function entries(workspace, agent, open) {
   return h("li", { key: agent.name }, [...byLink].map(entry));
 }
 
-const describe = (agent) => dotted(`${agent.protocol} agent`, agent.ready === false && "not ready");
+const describe = (agent) => dotted(agent.protocol && `${agent.protocol} agent`, agent.ready === false && "not ready");
 
 function unchosen({ namespace }, agents) {
   const advice =
@@ -86,14 +94,33 @@ function chatPane(workspace, signal, chat, agents) {
     return items[0] ?? null;
   });
 
-  async function write(text, key) {
-    const headers = key ? { "Idempotency-Key": key } : {};
-    const stored = await api.post(`/agents/${agent}/chat`, { text, space, session }, headers);
+  async function write(text, key, attachments) {
+    const message = { text, space, session, attachments };
+    const post = attachments.length ? api.upload : api.post;
+    const stored = await post(`/agents/${agent}/chat`, message, { "Idempotency-Key": key });
     if (signal.aborted) return;
     workspace.reading = stored.conversation;
-    thread.refresh();
-    document.querySelector(".transcript")?.scrollTo(0, 0); // It is laid out from its end.
+    thread.showLatest();
   }
+
+  /** These buttons then rest for a moment, since the next turn's button takes the same place. */
+  const cancelButton = (label, turnId, props) =>
+    may("create messages") &&
+    action(
+      thread,
+      label,
+      async () => {
+        const rest = new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS));
+        await api.post(`/agents/${agent}/chat/${turnId}/cancel`);
+        await Promise.all([thread.refresh(), rest]);
+      },
+      props,
+    );
+  const withdraw = ({ id, turn }) =>
+    turn?.id === id &&
+    turn.state === "Queued" &&
+    id !== (thread.turn.data?.id ?? id) &&
+    cancelButton("Withdraw", id, { class: "link" });
 
   const startAfresh = () =>
     ask({
@@ -124,16 +151,16 @@ function chatPane(workspace, signal, chat, agents) {
       heading(
         agent,
         dotted(`Space ${space}`, session !== DASHBOARD && session),
-        isAtWork && may("create messages") && action(thread, "Stop", () => write("/cancel")),
+        isAtWork && cancelButton("Stop", thread.turn.data.id),
         thread.conversation &&
           may("update conversations") &&
           h("button", { onclick: startAfresh }, "New chat"),
       ),
       isMissing && notice("warn", `There is no Agent ${agent} in this namespace.`),
       known?.ready === false && notice("warn", "Not ready. ", sentence(known.message)),
-      transcript(workspace, thread, welcome),
+      transcript(workspace, thread, welcome, withdraw),
       may("create messages")
-        ? composer(workspace.namespace + chatLink(chat), `Message ${agent}`, write)
+        ? composer(workspace.namespace + chatLink(chat), `Message ${agent}`, write, { takesFiles: true })
         : h("p.composer.column.faint", "Your role can read this chat, but not write in it."),
     );
   };

@@ -1,71 +1,38 @@
-// Every conversation of the namespace, by space.
+// Every conversation of the namespace, by space, and the search through names and messages.
 
 import { h } from "../core/dom.js";
 import { go, href } from "../core/router.js";
-import { Listing } from "../core/source.js";
-import { BUILT_IN } from "../core/workspace.js";
+import { redraw } from "../core/screen.js";
+import { Listing, Source } from "../core/source.js";
 import { submitting } from "../parts/actions.js";
-import { ask } from "../parts/dialog.js";
-import { backLink, badge, heading, pill } from "../parts/layout.js";
+import { badge } from "../parts/layout.js";
+import { renderer } from "../parts/markdown.js";
+import { conversationName, origin, personName } from "../parts/names.js";
 import { empty, listed } from "../parts/states.js";
-import { Thread } from "../parts/thread.js";
-import { transcript } from "../parts/transcript.js";
 import { dotted, relative } from "../parts/words.js";
-import { chatLink } from "./chat.js";
+import { conversationPane } from "./conversation.js";
 
 const POLL_MS = 3000;
+const SLOW_POLL_MS = 30_000;
+const TYPING_MS = 250;
+const MAX_QUERY_LENGTH = 200;
 
-const title = (conversation) => conversation.session ?? "A turn of the Agent's own";
-const origin = ({ channel }) => (channel === BUILT_IN ? "Built-in chat" : channel);
+/** What each workspace searches for. It stays out of the URL, and so out of the browser's history. */
+const searches = new WeakMap();
 
 /** The list outlives the choice of a conversation, and so keeps its pages and its scrolling. */
 export function conversationsSection(workspace, signal, { query }) {
-  const filter = { space: query.get("space"), archived: query.get("archived") };
-  const wanted = { space: filter.space, archived: filter.archived === "true" };
-  const listing = new Listing(signal, POLL_MS, (most) =>
-    workspace.api.list("/conversations", wanted, most),
-  );
-  workspace.onMessage(signal, () => listing.refresh());
-  let typed = filter.space ?? "";
-
-  const apply = (change) =>
-    go(href("conversations", null, { ...filter, space: typed.trim().toLowerCase(), ...change }));
-  const filters = () =>
-    h(
-      "form.filters",
-      { role: "search", onsubmit: submitting(() => apply()) },
-      h("input.grow", {
-        type: "search",
-        "aria-label": "Space",
-        placeholder: "All spaces",
-        autocapitalize: "none",
-        value: typed,
-        oninput: (event) => (typed = event.target.value) || apply(),
-      }),
-      h(
-        "label.check",
-        h("input", {
-          type: "checkbox",
-          checked: wanted.archived,
-          onchange: () => apply({ archived: wanted.archived ? null : true }),
-        }),
-        "Archived",
-      ),
-    );
-
+  const filter = { space: query.get("space")?.trim().toLowerCase() || null, archived: query.get("archived") };
+  const list = new ConversationList(workspace, signal, filter);
   return (pageSignal, { name }) => {
-    const pane = name && conversationPane(workspace, pageSignal, name, listing, filter);
+    // `ID.MESSAGE` leads to one message of a conversation.
+    const [id, found] = name?.split(".") ?? [];
+    const pane = id && conversationPane(workspace, pageSignal, { id, found: Number(found) || null }, list);
     return () =>
       h(
         "div.split",
-        { class: name && "chosen" },
-        h(
-          "nav.list",
-          { "aria-label": "Conversations" },
-          h("h1", "Conversations"),
-          filters(),
-          listed(listing, none(filter), (items) => bySpace(items, name, filter)),
-        ),
+        { class: id && "chosen" },
+        h("nav.list", { "aria-label": "Conversations" }, h("h1", "Conversations"), list.view(name)),
         pane ? pane() : h("div.pane.centered", unchosen),
       );
   };
@@ -77,66 +44,149 @@ const unchosen = empty(
   h("p", "Its messages appear as they come, each reply with its delivery state."),
 );
 
+class ConversationList {
+  #workspace;
+  #signal;
+  #filter;
+  #channels;
+  #results;
+  #timer;
+
+  constructor(workspace, signal, filter) {
+    const { api, may } = workspace;
+    this.#workspace = workspace;
+    this.#signal = signal;
+    this.#filter = filter;
+    this.back = href("conversations", null, filter);
+    this.#channels = new Source(signal, SLOW_POLL_MS, () => (may("list channels") ? api.list("/channels") : { items: [] }));
+    this.#load();
+    workspace.onMessage(signal, () => this.#results.q || this.refresh());
+  }
+
+  refresh = () => this.#results.conversations.refresh();
+
+  get #typed() {
+    return searches.get(this.#workspace) ?? "";
+  }
+
+  /** Replaces the results. A search covers archived conversations too. */
+  #load() {
+    const { api, may } = this.#workspace;
+    const { space, archived } = this.#filter;
+    const q = this.#typed.replace(/[\s\p{Cc}]+/gu, " ").trim();
+    clearTimeout(this.#timer);
+    if (q === this.#results?.q || this.#signal.aborted) return;
+    this.#results?.lifetime.abort();
+    const lifetime = new AbortController();
+    const signal = AbortSignal.any([this.#signal, lifetime.signal]);
+    const render = renderer(this.#workspace);
+    const wanted = q ? { space, q } : { space, archived: archived === "true" };
+    const conversations = new Listing(signal, q ? SLOW_POLL_MS : POLL_MS, async (most) => {
+      const page = await api.list("/conversations", wanted, most);
+      const items = page.items.map((it) => ({ ...it, text: it.lastMessage?.excerpt ?? "" }));
+      return { ...page, items: await render(items, (it) => it.lastMessage?.dir === "out") };
+    });
+    const findsText = q && may("list messages");
+    const messages = findsText && new Listing(signal, SLOW_POLL_MS, (most) => api.list("/messages", wanted, most));
+    this.#results = { q, lifetime, conversations, messages };
+    redraw();
+  }
+
+  view(open) {
+    const { q, conversations, messages } = this.#results;
+    const link = (name, isOpen) => ({ href: href("conversations", name, this.#filter), "aria-current": isOpen });
+    const entries = (items) => h("ul", items.map((it) => entry(it, link(it.id, open?.startsWith(it.id)))));
+    if (!q) return [this.#filters(), listed(conversations, none(this.#filter), (items) => bySpace(items, entries))];
+    const place = (it) => `${it.conversation}.${it.id}`;
+    const matches = (items) => h("ul", items.map((it) => match(it, link(place(it), place(it) === open))));
+    return [
+      this.#filters(),
+      group("People and groups", listed(conversations, h("p.group", "No name or address matches."), entries)),
+      messages && group("Messages found", listed(messages, h("p.group", "No message matches."), matches)),
+    ];
+  }
+
+  #filters() {
+    const { space, archived } = this.#filter;
+    const apply = (change) => go(href("conversations", null, { ...this.#filter, ...change }));
+    const oninput = ({ target }) => {
+      searches.set(this.#workspace, target.value);
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => this.#load(), TYPING_MS);
+    };
+    const known = [this.#channels, this.#results.conversations].flatMap((it) => it.data?.items ?? []);
+    const spaces = [...new Set([space, ...known.map((it) => it.space)])].filter(Boolean).sort();
+    const label = this.#workspace.may("list messages") ? "Search names and messages" : "Search names";
+    const box = { type: "search", "aria-label": label, placeholder: label, maxlength: MAX_QUERY_LENGTH, dir: "auto" };
+    return h(
+      "form.filters",
+      { role: "search", onsubmit: submitting(() => this.#load()) },
+      h("input", { ...box, autocapitalize: "none", autocomplete: "off", value: this.#typed, oninput }),
+      h(
+        "select.grow",
+        { "aria-label": "Space", value: space ?? "", onchange: ({ target }) => apply({ space: target.value }) },
+        h("option", { value: "", label: "All spaces" }),
+        spaces.map((name) => h("option", { key: name }, name)),
+      ),
+      !this.#results.q &&
+        h(
+          "label.check",
+          h("input", {
+            type: "checkbox",
+            checked: archived === "true",
+            onchange: ({ target }) => apply({ archived: target.checked || null }),
+          }),
+          "Archived",
+        ),
+    );
+  }
+}
+
 function none({ space, archived }) {
   return space || archived
-    ? empty("conversations", "Nothing matches", h("p", "Give a space's whole name, or clear the filters."))
+    ? empty("conversations", "Nothing matches", h("p", "Choose another space, or clear the filters."))
     : empty("conversations", "No conversations yet", h("p", "Write to a paired Channel, or use Chat."));
 }
 
-function bySpace(conversations, openId, filter) {
-  const entry = (it) =>
-    h(
-      "li",
-      { key: it.id },
-      h(
-        "a.entry",
-        { href: href("conversations", it.id, filter), "aria-current": it.id === openId },
-        h("div.grow", h("strong", title(it)), h("p.faint", dotted(origin(it), it.agent, relative(it.activeAt)))),
-        badge(it.unread, "unread"),
-      ),
-    );
+const group = (title, content) => h("section", { key: title, "aria-label": title }, h("h2.group", title), content);
+
+function bySpace(conversations, entries) {
   const spaces = [...new Set(conversations.map((it) => it.space))].sort();
-  return spaces.map((space) =>
-    h(
-      "section",
-      { key: space, "aria-label": `Space ${space}` },
-      h("h2.group", "Space ", h("strong", space)),
-      h("ul", conversations.filter((it) => it.space === space).map(entry)),
-    ),
+  return spaces.map((space) => group(`Space ${space}`, entries(conversations.filter((it) => it.space === space))));
+}
+
+function row(conversation, link, ...content) {
+  const title = h("strong.line", h("bdi", conversationName(conversation)));
+  const lines = h("div.grow", title, content);
+  return h("li", { key: conversation.id }, h("a.entry", link, lines, badge(conversation.unread, "unread")));
+}
+
+function entry(it, link) {
+  const last = it.lastMessage;
+  const isShared = it.title || it.participants.length > 1;
+  const author = isShared && last?.sender && [h("bdi", personName(last.sender)), ": "];
+  return row(
+    it,
+    link,
+    last && h("p.preview.line", author, h("bdi", textOf(it.body))),
+    h("p.faint.line", dotted(origin(it), it.agent, it.archivedAt && "archived", relative(last?.ts ?? it.activeAt))),
   );
 }
 
-function conversationPane(workspace, signal, id, listing, filter) {
-  const { api, may } = workspace;
-  const thread = new Thread(workspace, signal, () => api.get(`/conversations/${id}`));
-  const archive = () =>
-    ask({
-      title: "Archive this conversation?",
-      body: () => h("p", "It is kept, but the Agent no longer sees it. Open prompts are cancelled."),
-      verb: "Archive",
-      tone: null,
-      async confirm() {
-        await api.post(`/conversations/${id}/archive`);
-        await Promise.all([thread.refresh(), listing.refresh()]);
-      },
-    });
-  const tools = (it) => [
-    it.channel === BUILT_IN && it.session && h("a.button", { href: chatLink(it) }, "Open in Chat"),
-    may("update conversations") && h("button", { onclick: archive }, "Archive"),
-  ];
-  const head = (it) =>
-    heading(
-      title(it),
-      dotted(origin(it), it.agent, `space ${it.space}`),
-      it.archivedAt ? pill("", "Archived") : tools(it),
-    );
-  const blank = empty("chat", "No messages", h("p", "They have been erased, or have aged out."));
-  return () =>
-    h(
-      "section.pane",
-      { key: id, "aria-label": "Conversation" },
-      backLink(href("conversations", null, filter), "Conversations"),
-      thread.conversation && head(thread.conversation),
-      transcript(workspace, thread, blank),
-    );
+function match(it, link) {
+  const { before, match, after } = it.excerpt;
+  const author = it.sender ? h("bdi", personName(it.sender)) : "Reply";
+  return row(
+    it,
+    link,
+    h("p.preview.excerpt", { dir: "auto" }, before, match && h("mark", match), after),
+    h("p.faint.line", dotted(author, origin(it), it.archived && "archived", relative(it.ts))),
+  );
+}
+
+/** The words of rendered Markdown, on one line. */
+function textOf(node) {
+  if (!node || typeof node === "string") return node || "";
+  if (Array.isArray(node)) return node.map(textOf).join("");
+  return textOf(node.children) + (["a", "code", "em", "s", "strong"].includes(node.tag) ? "" : " ");
 }

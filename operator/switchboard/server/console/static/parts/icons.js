@@ -15,6 +15,9 @@ const PATHS = {
   next: "M10 6l6 6-6 6",
   close: "M6 6l12 12M18 6 6 18",
   send: "M12 19V5M6 11l6-6 6 6",
+  file: "M6 3h8l4 4v14H6zM14 3v4h4",
+  attach: "M16 7v9a4 4 0 0 1-8 0V6a2.5 2.5 0 0 1 5 0v9a1 1 0 0 1-2 0V7",
+  download: "M12 4v11M7 11l5 5 5-5M5 20h14",
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
 };
 

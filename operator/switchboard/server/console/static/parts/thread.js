@@ -1,32 +1,40 @@
 // Keeps one conversation up to date: its messages, its open prompts and the running turn.
 
 import { Listing, Source } from "../core/source.js";
+import { Files, withoutFileNotes } from "./files.js";
 import { renderer } from "./markdown.js";
-import { dismiss } from "./toasts.js";
+import { messageElement, ReadMark } from "./read-mark.js";
+import { TurnRecords } from "./turn-record.js";
 
 const IDLE_MS = 3000;
 const PENDING_MS = 1000;
 const STREAMING_MS = 250;
 const MAX_HELD = 500;
+const LATER = 20; // How many later messages the API gives with `around`.
 const IDLE = { state: "Idle" };
 
-/** `find` resolves to the conversation, or to null while there is none. */
+/** `find` resolves to the conversation, or to null. `found` is the id of a message to begin at. */
 export class Thread {
   #workspace;
-  #signal;
 
-  constructor(workspace, signal, find) {
+  /** Which part of the transcript is loaded: its end, or the surroundings of a message. */
+  #range;
+
+  constructor(workspace, signal, find, found = null) {
     this.#workspace = workspace;
-    this.#signal = signal;
+    this.found = found;
+    this.#range = { around: found, block: "center" };
     const [messages, prompts, draft] = [1, 2, 3].map(() => renderer(workspace));
     this.transcript = new Listing(signal, transcriptPause, async (most, before) =>
       this.#loadTranscript(await find(), most, before, { messages, prompts }),
     );
     this.turn = new Source(signal, turnPause, (before) => this.#loadTurn(before, draft));
+    this.files = new Files(workspace, signal);
+    this.records = new TurnRecords(workspace, signal);
+    this.readMark = new ReadMark(workspace, signal, this);
     workspace.onMessage(signal, ({ conversation }) => {
       if ([conversation, undefined].includes(this.conversation?.id)) this.refresh();
     });
-    signal.addEventListener("abort", () => (workspace.reading = null));
   }
 
   get conversation() {
@@ -38,47 +46,64 @@ export class Thread {
     await this.turn.refresh();
   };
 
+  showAround(id) {
+    return this.#show({ around: id, block: "start" });
+  }
+
+  showLater = () =>
+    this.#show({ around: this.transcript.data.items[0].id, block: "end", extends: this.#range });
+
+  showLatest = () => {
+    document.querySelector(".transcript")?.scrollTo(0, 0); // It is laid out from its end.
+    return this.#range.around ? this.#show({ around: null }) : this.refresh();
+  };
+
+  #show(range) {
+    this.#range = range;
+    return this.refresh();
+  }
+
+  /** Called after each drawing and each scroll, when the page shows what has been loaded. */
+  afterLayout = () => {
+    const { conversation, range } = this.transcript.data ?? {};
+    if (!conversation) return;
+    if (range.around && !range.isShown) messageElement(range.around)?.scrollIntoView({ block: range.block });
+    range.isShown = true;
+    this.readMark.update();
+  };
+
   async #loadTranscript(conversation, most, before, render) {
     if (!conversation) return { conversation, items: [], prompts: [] };
     const { api, may } = this.#workspace;
     const { id } = conversation;
+    const range = this.#range;
     // New messages must not push out the ones that somebody has scrolled up to.
-    const oldest = before?.conversation?.id === id && before.items.at(-1);
+    const continues = before?.conversation?.id === id && [range, range.extends].includes(before.range);
+    const oldest = continues && before.items.at(-1);
     const isHeld = (message, at) => oldest && !precedes(message, oldest) && at < most + MAX_HELD;
     const [page, prompts] = await Promise.all([
-      api.list(`/conversations/${id}/messages`, {}, most, isHeld),
+      api.list(`/conversations/${id}/messages`, { around: range.around }, most, isHeld),
       may("list prompts") ? api.list("/prompts", { conversation: id }) : { items: [] },
     ]);
-    const loaded = {
+    const items = page.items.map((it) => ({ ...it, hasText: it.text !== "", text: withoutFileNotes(it) }));
+    if (before?.conversation?.id !== id) setTimeout(() => this.turn.refresh());
+    return {
       conversation,
+      range,
       hasMore: page.hasMore,
-      items: await render.messages(page.items, (message) => message.dir === "out"),
+      hasLater: items.findIndex((it) => it.id === range.around) >= LATER,
+      items: await render.messages(items, (message) => message.dir === "out"),
       prompts: await render.prompts(prompts.items),
     };
-    await this.#noteAsRead(conversation, page.items);
-    if (before?.conversation?.id !== id) setTimeout(() => this.turn.refresh());
-    return loaded;
-  }
-
-  async #noteAsRead(conversation, messages) {
-    const workspace = this.#workspace;
-    if (this.#signal.aborted || document.hidden) return;
-    workspace.reading = conversation.id;
-    dismiss(conversation.id);
-    if (conversation.unread && messages.length && workspace.may("patch conversations")) {
-      const upTo = Math.max(...messages.map((message) => message.id));
-      await workspace.api.post(`/conversations/${conversation.id}/read`, { upTo });
-      workspace.chats.refresh();
-    }
   }
 
   async #loadTurn(before, render) {
     if (!this.conversation) return IDLE;
     const turn = await this.#workspace.api.get(`/conversations/${this.conversation.id}/turn`);
     // The reply is fetched before its draft goes, so that the text does not blink.
-    if (before && before.state !== turn.state) await this.transcript.refresh();
+    if (before && (before.state !== turn.state || before.id !== turn.id)) await this.transcript.refresh();
     const [draft] = await render(turn.draft ? [{ text: turn.draft }] : []);
-    return { state: turn.state, draft };
+    return { id: turn.id, state: turn.state, draft };
   }
 }
 
@@ -89,7 +114,8 @@ function precedes(one, other) {
 }
 
 function transcriptPause(data) {
-  return data?.items.some((it) => it.delivery?.state === "Pending") ? PENDING_MS : IDLE_MS;
+  const isPending = (it) => [it.delivery, ...it.attachments].some((part) => part?.state === "Pending");
+  return data?.items.some(isPending) ? PENDING_MS : IDLE_MS;
 }
 
 function turnPause(turn) {
