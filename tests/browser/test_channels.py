@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser.chromium import PHONE
+from tests.browser.gestures import at_rest
 from tests.conformance.platforms.voice import Voice
 from tests.conformance.platforms.whatsapp_personal import WhatsAppPersonal
 from tests.support import resources
@@ -69,7 +70,7 @@ async def test_a_failure_is_explained_and_the_buttons_act(world, console):
     await expect(status).to_contain_text("Disconnected")
     await expect(button(page, "Enable")).to_be_focused()
     assert not world.spec(line).enabled
-    await expect(button(page, "Enable")).to_be_enabled()
+    await at_rest(page)
     await page.keyboard.press("Enter")
     await eventually(lambda: world.spec(line).enabled)
 

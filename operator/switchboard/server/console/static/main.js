@@ -12,6 +12,7 @@ import { offered, SECTIONS } from "./pages/sections.js";
 import { shell } from "./pages/shell.js";
 import { signInPage } from "./pages/sign-in.js";
 import { closeDialog, dialog } from "./parts/dialog.js";
+import { excerpt } from "./parts/markdown.js";
 import { empty, forbidden, loaded } from "./parts/states.js";
 import { dismissAll, toast, toasts } from "./parts/toasts.js";
 
@@ -59,15 +60,20 @@ function signedIn() {
 function openWorkspace(namespace, signal) {
   const workspace = new Workspace(namespace, signal);
   signal.addEventListener("abort", dismissAll);
+  let announced = Promise.resolve(); // In order, so that a conversation's latest message stays.
   workspace.onMessage(signal, (message) => {
-    const { agent, conversation, space, sessionId, text } = message;
-    const isNews = message.channel === BUILT_IN && message.dir === "out" && isForConsole(sessionId);
-    if (isNews && text && conversation !== workspace.reading) {
-      const link = chatLink({ agent, space, session: sessionId });
-      toast(`Message from ${agent}`, { key: conversation, text, link });
-    }
+    announced = announced.then(() => announce(workspace, message));
   });
   return workspace;
+}
+
+async function announce(workspace, { agent, channel, conversation, dir, space, sessionId, text }) {
+  const isNews = channel === BUILT_IN && dir === "out" && isForConsole(sessionId) && text;
+  const isUnseen = () => conversation !== workspace.reading && !workspace.signal.aborted;
+  if (!isNews || !isUnseen()) return;
+  const body = await excerpt(workspace, text);
+  const link = chatLink({ agent, space, session: sessionId });
+  if (isUnseen()) toast(`Message from ${agent}`, { key: conversation, text, body, link });
 }
 
 function page(workspace) {

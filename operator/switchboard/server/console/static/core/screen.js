@@ -1,6 +1,7 @@
 // There is one view of the whole page. Whatever changes some state calls `redraw`.
 
 import { patch } from "./dom.js";
+import { guardingReplacements } from "./input-guard.js";
 
 const TICK_MS = 1000;
 
@@ -9,15 +10,25 @@ let isDue = false;
 
 export function mount(root, view) {
   draw = () => {
-    const focused = document.activeElement;
-    const landings = [...landingsAround(focused)];
-    patch(root, [view()]);
-    if (document.activeElement !== document.body) return;
-    // Moving or removing an element drops its focus, which would send Tab back to the top.
-    [focused, ...landings].find((each) => each.isConnected)?.focus({ preventScroll: true });
+    const restoreFocus = rememberFocus();
+    guardingReplacements(() => patch(root, [view()]));
+    restoreFocus();
   };
   setInterval(redraw, TICK_MS); // Time alone makes data stale and codes expire.
   draw();
+}
+
+/**
+ * Moving or removing an element drops its focus, which would send Tab back to the top. The returned
+ * function gives a dropped focus back to that element, or else to the nearest region around it.
+ */
+export function rememberFocus() {
+  const candidates = [document.activeElement, ...landingsAround(document.activeElement)];
+  return () => {
+    if (document.activeElement !== document.body) return;
+    const target = candidates.find((each) => each.isConnected) ?? document.querySelector("main");
+    target?.focus({ preventScroll: true });
+  };
 }
 
 function* landingsAround(element) {

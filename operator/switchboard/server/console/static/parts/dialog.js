@@ -1,16 +1,18 @@
-// The one modal dialog. The browser traps the focus, closes on Escape and gives the focus back.
+// The one modal dialog. The browser traps the focus, and closes on Escape.
 
 import { h } from "../core/dom.js";
-import { redraw } from "../core/screen.js";
+import { redraw, rememberFocus } from "../core/screen.js";
 import { busyProps, perform, submitting } from "./actions.js";
 import { notice } from "./states.js";
 
 let asked = null;
+let restoreFocus = () => {};
 
 const element = () => document.querySelector("dialog");
 
 /** `body` is a view. `confirm` gets the form's data; if it fails, the dialog stays and says why. */
 export function ask({ title, body, verb, tone = "danger", confirm }) {
+  if (!element().open) restoreFocus = rememberFocus();
   asked = { title, body, verb, tone, confirm, failure: null, key: performance.now() };
   redraw();
   queueMicrotask(() => element().showModal());
@@ -20,8 +22,11 @@ export const closeDialog = () => element()?.close();
 
 export function dialog() {
   const onclose = (event) => {
-    if (!event.target.open) asked = null;
+    if (event.target.open) return;
+    asked = null;
     redraw();
+    // The browser gives the focus back only if the button that opened the dialog is still there.
+    queueMicrotask(restoreFocus);
   };
   return h("dialog", { "aria-labelledby": "dialog-title", onclose }, asked && form(asked));
 }

@@ -5,6 +5,7 @@ import { outsideLink } from "./layout.js";
 
 const MAX_TEXTS = 200;
 const MAX_CHARACTERS = 100_000;
+const EXCERPT_LENGTH = 200;
 const PLAIN = new Set("p em strong s code ul blockquote br hr thead tbody tr".split(" "));
 
 const plainText = (text) => h("div.verbatim", { dir: "auto" }, text);
@@ -22,6 +23,24 @@ export function renderer({ api, may }) {
     const bodyOf = (item) => (isMarkdown(item) && bodies.get(item.text)) || plainText(item.text);
     return items.map((item) => ({ ...item, body: bodyOf(item) }));
   };
+}
+
+/** Resolves to the rendered start of a text, or to null if the dispatcher cannot parse it for us. */
+export async function excerpt({ api, may }, text) {
+  const [tree] = may("list messages") ? await api.trees([text]).catch(() => []) : [];
+  return tree ? h("div.markdown", shorten(tree, { left: EXCERPT_LENGTH }).map(build)) : null;
+}
+
+/** The tree is cut rather than the text, since half of a pair of markers would show as it is. */
+function shorten(nodes, budget) {
+  return nodes.flatMap((node) => {
+    if (budget.left < 0) return [];
+    if (typeof node !== "string") return { ...node, children: shorten(node.children, budget) };
+    const characters = [...node];
+    const kept = characters.slice(0, budget.left).join("");
+    budget.left -= characters.length;
+    return budget.left < 0 ? `${kept}…` : kept;
+  });
 }
 
 function* batches(texts) {

@@ -10,11 +10,11 @@ const MAX_LENGTH = 200;
 
 const shown = new Map();
 
-/** A toast replaces an earlier one with the same key. */
-export function toast(title, { text = "", link, key = title, tone } = {}) {
+/** A toast replaces an earlier one with the same key. A rendered `body` stands in for `text`. */
+export function toast(title, { text = "", body, link, key = title, tone } = {}) {
   dismiss(key);
   if (shown.size >= MAX_SHOWN) dismiss(shown.keys().next().value);
-  shown.set(key, { title, text: [...text].slice(0, MAX_LENGTH).join(""), link, tone });
+  shown.set(key, { title, text: [...text].slice(0, MAX_LENGTH).join(""), body, link, tone });
   dismissLater(key);
 }
 
@@ -38,7 +38,7 @@ export function toasts() {
   return h("div.toasts", region, [...shown].map(one));
 }
 
-function one([key, { title, text, link, tone }]) {
+function one([key, { title, text, body, link, tone }]) {
   const onclick = () => dismiss(key);
   return h(
     "div.toast",
@@ -46,7 +46,7 @@ function one([key, { title, text, link, tone }]) {
     h(
       "div.grow",
       link ? h("a", { href: link, onclick }, title) : h("strong", title),
-      text && h("p", { dir: "auto" }, text),
+      body ?? (text && h("p", { dir: "auto" }, text)),
     ),
     h("button.plain", { "aria-label": "Dismiss", onclick }, icon("close")),
   );
