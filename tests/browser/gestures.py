@@ -31,5 +31,5 @@ async def double_tap(locator, apart=0.3):
 
 
 async def at_rest(page):
-    """Waits until no request is under way, and a click or a key would count as a new one."""
-    await expect(page.locator("[data-guarded], [aria-disabled]")).to_have_count(0)
+    """Waits until no action is under way, and a click or a key would count as a new one."""
+    await expect(page.locator("[data-guarded], [type=button][aria-disabled]")).to_have_count(0)

@@ -25,7 +25,7 @@ export function mount(root, view) {
 export function rememberFocus() {
   const candidates = [document.activeElement, ...landingsAround(document.activeElement)];
   return () => {
-    if (document.activeElement !== document.body) return;
+    if (!document.activeElement.matches("body, dialog:not([open]) *")) return;
     const target = candidates.find((each) => each.isConnected) ?? document.querySelector("main");
     target?.focus({ preventScroll: true });
   };

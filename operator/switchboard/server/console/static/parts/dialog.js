@@ -24,9 +24,9 @@ export function dialog() {
   const onclose = (event) => {
     if (event.target.open) return;
     asked = null;
-    redraw();
     // The browser gives the focus back only if the button that opened the dialog is still there.
-    queueMicrotask(restoreFocus);
+    restoreFocus();
+    redraw();
   };
   return h("dialog", { "aria-labelledby": "dialog-title", onclose }, asked && form(asked));
 }
