@@ -1,6 +1,6 @@
 """As much of kubectl as the plugin uses. A script, whose cluster is the file `--kubeconfig`.
 
-It really forwards ports. It writes its logins, calls and process ids beside that file.
+It really forwards ports. It writes its logins, calls, objects and process ids beside that file.
 """
 
 import json
@@ -52,10 +52,53 @@ def pods():
 
 
 def create():
-    require("create logins")
     request = json.load(sys.stdin)
-    request["spec"]["username"] = cluster["user"]
-    record("logins", request)
+    if request["kind"] == "CertificateSigningRequest":
+        require("create logins")
+        request["spec"]["username"] = cluster["user"]
+        record("logins", request)
+        return
+    plural, name = request["kind"].lower() + "s", request["metadata"]["name"]
+    require(f"create {plural}")
+    if stored(plural, name).exists():
+        sys.exit(f'Error from server (AlreadyExists): {plural} "{name}" already exists')
+    save(plural, name, request)
+
+
+def stored(resource, name):
+    return file.with_name(f"{flags['namespace']}.{resource.partition('.')[0]}.{name}.json")
+
+
+def save(resource, name, manifest):
+    if "dry-run" not in flags:
+        stored(resource, name).write_text(json.dumps(manifest))
+
+
+def get(resource, name):
+    require(f"get {resource}")
+    if stored(resource, name).exists():
+        print(stored(resource, name).read_text())
+
+
+def listed(resources):
+    items = []
+    for resource in resources.split(","):
+        require(f"list {resource}")
+        items += [json.loads(it.read_text()) for it in file.parent.glob(stored(resource, "*").name)]
+    return {"items": items}
+
+
+def patch_data(resource, name):
+    require(f"patch {resource}")
+    manifest = json.loads(stored(resource, name).read_text())
+    manifest["data"] |= json.loads(Path(flags["patch-file"]).read_text())["data"]
+    save(resource, name, manifest)
+
+
+def delete(resource, name):
+    require(f"delete {resource}")
+    if "dry-run" not in flags:
+        stored(resource, name).unlink(missing_ok=True)
 
 
 def pump(source, sink):
@@ -94,6 +137,14 @@ match words:
         print(json.dumps({"status": {"userInfo": {"username": cluster["user"]}}}))
     case ["create", "-f", "-"]:
         create()
+    case ["get", resources]:
+        print(json.dumps(listed(resources)))
+    case ["get", resource, name, "-o", "json"]:
+        get(resource, name)
+    case ["patch", resource, name]:
+        patch_data(resource, name)
+    case ["delete", resource, name]:
+        delete(resource, name)
     case ["port-forward", *_]:
         forward()
     case _:

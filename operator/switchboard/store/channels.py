@@ -204,20 +204,23 @@ async def track_missing(
     return {Key(row["namespace"], row["name"]): row["uid"] for row in rows}
 
 
-async def _is_last_in_space(db: Db, key: Key, space: str, spaces_in_use: Collection[str]) -> bool:
-    """Returns whether no other Channel uses the space.
-
-    A Channel that is missing may still be restored, so it counts as using its space.
-    """
-    return space not in spaces_in_use and not await db.fetchval(
+async def missing_from_space(db: Db, key: Key, space: str) -> list[str]:
+    """Returns the other Channels of the space that are missing, and may still be restored."""
+    rows = await db.fetch(
         """
-        SELECT true FROM channels
+        SELECT name FROM channels
         WHERE namespace = $1 AND name <> $2 AND $3 = ANY (own_space || route_spaces)
             AND missing_since IS NOT NULL
         """,
         *key,
         space,
     )
+    return [row["name"] for row in rows]
+
+
+async def _is_last_in_space(db: Db, key: Key, space: str, spaces_in_use: Collection[str]) -> bool:
+    """Returns whether no other Channel uses the space. A missing Channel counts as using it."""
+    return space not in spaces_in_use and not await missing_from_space(db, key, space)
 
 
 async def _drop_turns(tx: Transaction, channel_id: int, before: datetime | None = None) -> None:

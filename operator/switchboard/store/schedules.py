@@ -20,7 +20,7 @@ from switchboard.store.access.access import requester_from
 from switchboard.store.database import Db, Row, Transaction
 from switchboard_adapter.contract.messages import Destination
 
-_WITH_CHAT = """
+WITH_CHAT = """
     SELECT schedules.*, channel_id, channels.name, space, route, session, destination, peer,
         EXISTS (SELECT FROM turns WHERE message_id = last_message_id) AS busy
     FROM schedules JOIN conversations ON conversations.id = conversation_id
@@ -76,7 +76,7 @@ class Progress(NamedTuple):
     """Whether the turn of its last occurrence is unfinished."""
 
 
-def _schedule_from(row: Row) -> StoredSchedule:
+def schedule_from(row: Row) -> StoredSchedule:
     return StoredSchedule(
         id=row["id"],
         agent=Key(row["namespace"], row["agent"]),
@@ -115,13 +115,13 @@ async def by_idempotency_key(db: Db, agent: Key, key: str) -> tuple[StoredSchedu
     """
     row = await db.fetchrow(
         f"""
-        {_WITH_CHAT} WHERE (schedules.namespace, schedules.agent, once) = ($1, $2, $3)
+        {WITH_CHAT} WHERE (schedules.namespace, schedules.agent, once) = ($1, $2, $3)
             AND (state <> 'Cancelled' OR made_by IS NULL)
         """,
         *agent,
         key,
     )
-    return (_schedule_from(row), row["digest"]) if row else None
+    return (schedule_from(row), row["digest"]) if row else None
 
 
 async def count(
@@ -158,22 +158,22 @@ async def add(tx: Transaction, new: NewSchedule) -> StoredSchedule:
         *(new.conversation, new.author, new.requester, new.made_by),
         *(new.idempotency_key, new.digest),
     )
-    (row,) = await tx.fetch(f"{_WITH_CHAT} WHERE schedules.id = $1", schedule_id)
-    return _schedule_from(row)
+    (row,) = await tx.fetch(f"{WITH_CHAT} WHERE schedules.id = $1", schedule_id)
+    return schedule_from(row)
 
 
 async def get(db: Db, agent: Key, space: str, schedule_id: UUID) -> StoredSchedule | None:
     """Returns one of the Agent's schedules in this space, even if it has ended."""
     condition = "(schedules.namespace, schedules.agent, space, schedules.id) = ($1, $2, $3, $4)"
-    row = await db.fetchrow(f"{_WITH_CHAT} WHERE {condition}", *agent, space, schedule_id)
-    return _schedule_from(row) if row else None
+    row = await db.fetchrow(f"{WITH_CHAT} WHERE {condition}", *agent, space, schedule_id)
+    return schedule_from(row) if row else None
 
 
 async def active(db: Db, agent: Key, space: str) -> list[StoredSchedule]:
     """Returns the Agent's active schedules in this space, the next one first."""
     condition = "(schedules.namespace, schedules.agent, space, state) = ($1, $2, $3, 'Active')"
-    rows = await db.fetch(f"{_WITH_CHAT} WHERE {condition} ORDER BY due_at", *agent, space)
-    return list(map(_schedule_from, rows))
+    rows = await db.fetch(f"{WITH_CHAT} WHERE {condition} ORDER BY due_at", *agent, space)
+    return list(map(schedule_from, rows))
 
 
 async def due(db: Db, namespaces: Collection[str], *, most: int) -> list[tuple[UUID, int]]:
@@ -199,7 +199,7 @@ async def read_due(tx: Transaction, schedule_id: UUID) -> DueSchedule | None:
     """
     row = await tx.fetchrow(
         f"""
-        {_WITH_CHAT} WHERE schedules.id = $1 AND state = 'Active' AND check_at <= now()
+        {WITH_CHAT} WHERE schedules.id = $1 AND state = 'Active' AND check_at <= now()
         FOR KEY SHARE OF conversations
         """,
         schedule_id,
@@ -208,7 +208,7 @@ async def read_due(tx: Transaction, schedule_id: UUID) -> DueSchedule | None:
         return None
     to = row["destination"] and Destination.model_validate(row["destination"])
     place = row["session"] and ChatLocation(row["session"], to, row["peer"] and tuple(row["peer"]))
-    return DueSchedule(_schedule_from(row), place, row["busy"])
+    return DueSchedule(schedule_from(row), place, row["busy"])
 
 
 async def postpone(tx: Transaction, schedule_id: UUID, wait: timedelta, *, orphaned: bool) -> None:

@@ -68,6 +68,14 @@ async def test_a_wrong_edit_is_named_and_changes_nothing(rig, api, body, named):
     assert await api.get(CHANNEL) == before
 
 
+async def test_a_first_wait_above_the_inherited_longest_wait_is_refused(rig, api):
+    rig.apply(resources.channel(retry={"initialBackoffMs": 90_000, "maxBackoffMs": 90_000}))
+    for retry in ({"maxBackoffMs": None}, {"initialBackoffMs": 80_000, "maxBackoffMs": None}):
+        answer = await edit(api, retry=retry)
+        assert answer.problem == (422, "Invalid")
+        assert "which is inherited as" in answer.body["detail"]
+
+
 async def test_a_retry_revives_a_failed_channel_and_a_disabled_one_is_told_so(rig, line, api):
     before = await line.reaches("Connected")
     await api.post(f"{CHANNEL}/retry")
@@ -111,7 +119,12 @@ async def test_one_more_address_is_paired_and_unpaired(line, api):
     line.stranger.write(waiting["code"])
     await shows(line.stranger, PAIRED)
     view, address = await api.get(PAIRING), f"telegram:{STRANGER.id}"
-    assert (view["waiting"], view["addresses"][-1]) == (None, {"address": address, "listed": False})
+    paired = view["addresses"][-1]
+    assert paired.pop("pairedAt")
+    assert (view["waiting"], paired) == (
+        None,
+        {"address": address, "name": STRANGER.name, "listed": False},
+    )
 
     assert (await api.request("DELETE", f"{PAIRING}/{address}")).status == 204
     assert (await api.request("DELETE", f"{PAIRING}/{address}")).status == 404

@@ -1,4 +1,4 @@
-"""Finds out why a Schedule resource cannot start its turns."""
+"""Finds out why a Schedule resource or a reminder cannot start its turns."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -11,9 +11,11 @@ from switchboard.domain.channel.readiness import (
     unreadable_fault,
 )
 from switchboard.domain.conversation.time_zones import time_zone_fault
+from switchboard.domain.conversation.turns import AgentBinding
 from switchboard.domain.schedules import cron
+from switchboard.domain.schedules.schedules import StoredSchedule
 from switchboard.resources.agent import Agent
-from switchboard.resources.channel import Channel, Mode
+from switchboard.resources.channel import BUILT_IN_CHAT, Channel, Mode
 from switchboard.resources.schedule import Schedule
 
 SESSION_UNKNOWN = Fault(
@@ -77,3 +79,36 @@ def access_fault(refusal: Refusal) -> Fault:
         " or name another session"
     )
     return Fault(reason="RecipientRefused", message=message)
+
+
+def reminder_fault(
+    reminder: StoredSchedule, agent: Agent | None, written: Channel | None, *, postponed: bool
+) -> Fault | None:
+    """Returns why a schedule that an agent has made is waiting, or will wait once it is due."""
+    if agent is None or agent.problem:
+        cause = "cannot be read; correct it" if agent else "does not exist; create it"
+        return Fault(reason="AgentMissing", message=f"the Agent {reminder.agent.name} {cause}")
+    if reminder.channel.name != BUILT_IN_CHAT:
+        subject = f"the Channel {reminder.channel.name}"
+        if written is None or written.problem:
+            return Fault(reason="ChannelMissing", message=f"{subject} is missing; restore it")
+        channel = written.through(reminder.route)
+        if not (
+            channel
+            and channel.agent_key == agent.key
+            and reminder.fits(AgentBinding(agent, channel))
+        ):
+            message = (
+                f"{subject} no longer has the Agent, the route, the space or the mode with which"
+                " this was asked for; undo that change, or cancel the reminder"
+            )
+            return Fault(reason="ChannelMismatch", message=message)
+        if not channel.active:
+            return Fault(reason=CHANNEL_DISABLED, message=f"{subject} is disabled; enable it")
+    if postponed:
+        message = (
+            "its turn could not start, because whoever asked for it is over a limit or may no"
+            " longer use the tool schedule; it is tried again, unless you cancel it"
+        )
+        return Fault(reason="Postponed", message=message)
+    return None

@@ -33,8 +33,14 @@ class AgentView(Model):
     ready: bool | None
     """Null until it has been checked."""
 
+    reason: str | None
+    """`Ready`, or else the fault. An Agent that still answers can be ready and have a fault."""
+
     message: str | None
     channels: tuple[str, ...]
+
+    models: tuple[str, ...]
+    """The name of a `model` Agent's model, and then those of its fallbacks."""
 
 
 async def get_self(call: ApiCall, params: Nothing) -> Identity:
@@ -55,10 +61,13 @@ async def list_agents(call: ApiCall, params: Agents) -> Page[AgentView]:
 
 def _view(call: ApiCall, agent: Agent) -> AgentView:
     ready = next((each for each in agent.status.conditions or () if each.type == "Ready"), None)
+    model = agent.spec.model
     return AgentView(
         name=agent.key.name,
         protocol=next(name for name in PROTOCOLS if getattr(agent.spec, name) is not None),
         ready=ready.status == "True" if ready else None,
+        reason=ready.reason if ready else None,
+        models=tuple(each.name for each in (model, *model.fallbacks)) if model else (),
         message=ready.message if ready else None,
         channels=tuple(each.key.name for each in call.catalog.channels_of(agent.key)),
     )

@@ -22,6 +22,8 @@ const FIELDS = {
   maxRetries: { label: "Most retries", least: 0, most: 1e9 },
 };
 
+const WAITS = ["initialBackoffMs", "maxBackoffMs"];
+
 export function settingsCard({ api, path, source, may }) {
   // Only what was touched. It lies over each poll's values, and is all that a save sends.
   let edits = {};
@@ -30,7 +32,7 @@ export function settingsCard({ api, path, source, may }) {
 
   const edit = (name) => (event) => {
     edits[name] = event.target.value;
-    delete faults[name];
+    for (const cleared of WAITS.includes(name) ? WAITS : [name]) delete faults[cleared];
     redraw();
   };
 
@@ -45,6 +47,7 @@ export function settingsCard({ api, path, source, may }) {
     const retry = mapValues(typed, (text, name) => parse(text, FIELDS[name]));
     faults = mapValues(retry, (value, name) => fault(value, FIELDS[name]));
     failure = null;
+    if (!Object.values(faults).some(Boolean)) faults = orderFaults(source.data, retry);
     if (Object.values(faults).some(Boolean)) return focus("[aria-invalid=true]");
     const change = { mode, retry: Object.keys(retry).length ? retry : undefined };
     const { warning } = await api.patch(path, change);
@@ -65,6 +68,7 @@ export function settingsCard({ api, path, source, may }) {
   const retryField = (channel, [name, { label, hasFraction }]) => {
     const value = edits[name] ?? String(channel.retry[name] ?? "");
     const inherited = String(channel.inheritedRetry[name] ?? "no limit");
+    const note = faults[name] ?? (name === WAITS[0] && !WAITS.some((it) => it in edits) && unusedWait(channel));
     const origin = value.trim() ? `Overrides ${inherited}` : `Inherited: ${inherited}`;
     return h(
       "div.field",
@@ -79,7 +83,7 @@ export function settingsCard({ api, path, source, may }) {
         "aria-invalid": Boolean(faults[name]),
         oninput: edit(name),
       }),
-      h("p.faint", { id: `${name}-note`, class: faults[name] && "fault" }, faults[name] ?? origin),
+      h("p.faint", { id: `${name}-note`, class: note && "fault" }, note || origin),
     );
   };
 
@@ -131,4 +135,22 @@ function parse(text, { hasFraction }) {
 function fault(value, { least, most, hasFraction }) {
   if (value === null || (value >= least && value <= most)) return null;
   return `Give a ${hasFraction ? "" : "whole "}number from ${least} to ${most.toLocaleString("en")}`;
+}
+
+/** Compares the waits that would apply, whether they are typed, saved or inherited. */
+function orderFaults(channel, typed) {
+  const changed = WAITS.find((name) => name in typed);
+  const own = { ...channel.retry, ...typed };
+  const [first, longest] = WAITS.map((name) => own[name] ?? channel.inheritedRetry[name]);
+  if (!changed || first <= longest) return {};
+  const shown = (name, ms) => `${(own[name] ?? null) === null ? "inherited as " : ""}${ms.toLocaleString("en")}`;
+  return changed === "initialBackoffMs"
+    ? { [changed]: `The first wait cannot be longer than the longest wait, which is ${shown(WAITS[1], longest)}` }
+    : { [changed]: `The longest wait cannot be shorter than the first wait, which is ${shown(WAITS[0], first)}` };
+}
+
+/** A manifest can still set such a wait, since the API server does not know what is inherited. */
+function unusedWait({ retry, inheritedRetry }) {
+  const longest = retry.maxBackoffMs ?? inheritedRetry.maxBackoffMs;
+  return retry.initialBackoffMs > longest && `Not used, because the longest wait is ${longest.toLocaleString("en")}`;
 }

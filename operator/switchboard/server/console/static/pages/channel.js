@@ -11,6 +11,8 @@ import { toast } from "../parts/toasts.js";
 import { dotted, relative, sentence } from "../parts/words.js";
 import { askToDelete } from "./channel-delete.js";
 import { pairingCards } from "./channel-pairing.js";
+import { repairs } from "./channel-repair.js";
+import { agentLink, routesCard } from "./channel-routes.js";
 import { settingsCard } from "./channel-settings.js";
 
 const POLL_MS = 1000;
@@ -22,6 +24,7 @@ export function channelPage(workspace, signal, { name }) {
   const page = { api, path, source, signal, may: workspace.mayOn(name, signal) };
   const pairing = pairingCards(page);
   const settings = settingsCard(page);
+  const repair = repairs(page);
 
   const view = (channel) => [
     heading(channel.name, dotted(channel.title, channel.account), tools(page, channel)),
@@ -29,7 +32,7 @@ export function channelPage(workspace, signal, { name }) {
     source.isLive && pairing.step(channel),
     h(
       "div.columns",
-      h("div.stack", status(channel, source.isLive), pairing.addresses(channel)),
+      h("div.stack", status(page, channel, repair), routesCard(page, channel), pairing.addresses(channel)),
       h("div.stack", settings(channel)),
     ),
   ];
@@ -54,11 +57,11 @@ function tools(page, channel) {
       canRetry && action(path, "Retry", retry, { class: "filled" }),
       action(path, enabled ? "Disable" : "Enable", toggle, { class: !enabled && "filled" }),
     ],
-    may("delete channels") && h("button.danger", { onclick: () => askToDelete(page) }, "Delete…"),
+    may("delete channels") && action(`${path} delete`, "Delete…", () => askToDelete(page), { class: "danger" }),
   ];
 }
 
-function status(channel, isLive) {
+function status({ source: { isLive }, may }, channel, repair) {
   const connection = isLive && condition(channel, "Connected");
   const words = summary(channel, isLive);
   return card(
@@ -71,6 +74,7 @@ function status(channel, isLive) {
         ? notice(channel.phase === "Failed" ? "bad" : "warn", h("strong", channel.reason), h("p", words))
         : h("p", words),
     ),
+    isLive && repair(channel),
     facts({
       Connection:
         connection &&
@@ -78,8 +82,9 @@ function status(channel, isLive) {
           "changed ",
           relative(connection.lastTransitionTime),
         ]),
-      Agent: channel.agent,
+      Agent: agentLink(may, channel.agent),
       Space: channel.space,
+      Secret: channel.secret,
       Webhook: channel.webhookUrl && h("code", channel.webhookUrl),
       "Managed by": channel.managedBy,
       Created: channel.createdAt && relative(channel.createdAt),

@@ -9,14 +9,15 @@ import { count, dotted } from "../parts/words.js";
 
 const POLL_MS = 1500;
 
-export function channelsPage({ api, namespace }, signal) {
+export function channelsPage({ api, namespace, may }, signal) {
   const channels = new Source(signal, POLL_MS, () => api.list("/channels"));
+  const add = h("a.button", { href: href("channels", null, { add: "channel" }) }, "Add a Channel");
   const list = ({ items }) =>
     items.length ? h("ul.rows", items.map((it) => row(it, channels.isLive))) : none(namespace);
   return () =>
     h(
       "div.page",
-      heading("Channels", h("span", { role: "status" }, tally(channels))),
+      heading("Channels", h("span", { role: "status" }, tally(channels)), may("patch channels") && add),
       loaded(channels, list),
     );
 }
@@ -35,7 +36,7 @@ function tally({ data, isLive }) {
 }
 
 function row(channel, isLive) {
-  const { name, title, agent, mode } = channel;
+  const { name, title, agent, mode, routes } = channel;
   return h(
     "li",
     { key: name },
@@ -46,7 +47,7 @@ function row(channel, isLive) {
       h(
         "div.identity",
         h("strong", name),
-        h("p.faint", dotted(title, agent, mode === "Signal" && "signals only")),
+        h("p.faint", dotted(title, agent, routes.length > 0 && count(routes.length, "route"), mode === "Signal" && "signals only")),
       ),
       h("div.standing", phasePills(channel, isLive), h("p.faint", summary(channel, isLive))),
       icon("next"),
@@ -58,7 +59,7 @@ function none(namespace) {
   return empty(
     "channels",
     `No Channels in ${namespace}`,
-    h("p", "Add one from a terminal. It appears here at once, with its next step."),
+    h("p", "One that you add from a terminal appears here at once, with its next step."),
     command(`add telegram bot -n ${namespace}`),
   );
 }

@@ -2,11 +2,14 @@
 // once for each page within them. That in turn returns the page's view.
 
 import { approvalsPage } from "./approvals.js";
+import { agentPage, agentsPage } from "./agents.js";
+import { addChannelPage } from "./channel-add.js";
 import { channelPage } from "./channel.js";
 import { channelsPage } from "./channels.js";
 import { chatPage } from "./chat.js";
 import { conversationsSection } from "./conversations.js";
 import { deadLettersPage } from "./dead-letters.js";
+import { schedulesPage } from "./schedules.js";
 import { waitingPage } from "./waiting.js";
 
 const each = (page) => (workspace) => (signal, place) => page(workspace, signal, place);
@@ -18,9 +21,16 @@ export const SECTIONS = {
     icon: "channels",
     rights: ["list channels"],
     isOpenByName: true, // A role may be narrowed to one Channel.
-    open: each((workspace, signal, place) =>
-      (place.name ? channelPage : channelsPage)(workspace, signal, place),
-    ),
+    open: each((workspace, signal, place) => {
+      const unnamed = place.query.has("add") ? addChannelPage : channelsPage;
+      return (place.name ? channelPage : unnamed)(workspace, signal, place);
+    }),
+  },
+  agents: {
+    title: "Agents",
+    icon: "agent",
+    rights: ["list agents"],
+    open: each((workspace, signal, place) => (place.name ? agentPage : agentsPage)(workspace, signal, place)),
   },
   chat: {
     title: "Chat",
@@ -47,6 +57,12 @@ export const SECTIONS = {
     icon: "check",
     rights: ["list approvals"],
     open: each(approvalsPage),
+  },
+  schedules: {
+    title: "Schedules",
+    icon: "calendar",
+    rights: ["list schedules", "list reminders"],
+    open: each(schedulesPage),
   },
   "dead-letters": {
     title: "Dead letters",

@@ -28,8 +28,11 @@ export function clock(moment) {
   return time(moment, (isToday ? CLOCK : FULL).format(date));
 }
 
-/** The API words its messages as clauses. */
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** The API words its messages as clauses. One that begins with a field keeps its spelling. */
+export const sentence = (text) => (text.startsWith("spec.") ? text : text.charAt(0).toUpperCase() + text.slice(1));
+
+/** The product's own sentences have `code` between backticks. */
+export const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
 
 export const count = (number, noun, plural = `${noun}s`) =>
   `${number} ${number === 1 ? noun : plural}`;
