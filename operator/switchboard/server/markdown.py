@@ -1,5 +1,6 @@
-"""Parses what people and agents wrote, for the console and the share pages."""
+"""Parses what people and agents wrote, for the console and the public pages."""
 
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,9 @@ from switchboard_adapter.contract.markdown import faithful
 NESTING = 20
 PARSE_SECONDS = 0.5
 """The CPU time that one text may take."""
+
+BARE_URL = re.compile(r"(https?://(?:[^\s<>()]|\([^\s<>()]*\))*(?:[\w/=]|\([^\s<>()]*\)))")
+"""A URL in running text, without the punctuation that follows it."""
 
 _URL_GROWTH = 12  # Each use of a reference repeats its URL. Escaping alone can reach this.
 

@@ -5,7 +5,7 @@ A change locks the prompt's turn first, so that each prompt closes once and each
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -109,6 +109,19 @@ async def by_id(db: Db, prompt_id: UUID) -> StoredPrompt | None:
 async def by_page(db: Db, digest: str) -> StoredPrompt | None:
     """Returns the prompt whose credential page has a token with this digest."""
     return next(iter(await _select(db, "page_digest = $1", digest)), None)
+
+
+async def set_form_digest(tx: Transaction, prompt_id: UUID, digest: str | None) -> None:
+    """Records which form of its credential page has answered the prompt."""
+    await tx.execute("UPDATE prompts SET form_digest = $2 WHERE id = $1", prompt_id, digest)
+
+
+async def answered_by_form(
+    db: Db, page_digest: str, form_digest: str | None, within: timedelta
+) -> StoredPrompt | None:
+    """Returns the page's prompt, if this very form has answered it a short time ago."""
+    condition = "page_digest = $1 AND form_digest = $2 AND closed_at > now() - $3::interval"
+    return next(iter(await _select(db, condition, page_digest, form_digest, within)), None)
 
 
 async def open_for_turn(db: Db, turn_id: int) -> list[StoredPrompt]:

@@ -24,7 +24,7 @@ from switchboard.domain.prompts.prompts import Prompt
 from switchboard.domain.watches import results, tags
 from switchboard.domain.watches.watches import WatchSpec
 from switchboard.resources.validation import ManifestFault
-from switchboard.server.pages.shares import html
+from switchboard.server.pages.markup import html
 from switchboard.standalone.files.documents import Malformed, parse
 from switchboard.standalone.files.sources import Sources
 from switchboard_adapter.contract.addresses import Address

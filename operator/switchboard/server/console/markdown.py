@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
-from switchboard.server.markdown import flattened, new_parser, parse
+from switchboard.server.markdown import BARE_URL, flattened, new_parser, parse
 
 Node = str | dict[str, Any]
 """Text, or `{"tag", "children"}` with perhaps `href`, `start`, `value` or `align`."""
@@ -18,7 +18,6 @@ MAX_DEPTH = 40
 """Markup beneath this is dropped, and its words are kept."""
 
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_BARE_URL = re.compile(r"(https?://(?:[^\s<>()]|\([^\s<>()]*\))*(?:[\w/=]|\([^\s<>()]*\)))")
 _PARSER = new_parser()
 
 
@@ -74,7 +73,7 @@ def _leaves(token: Token, *, in_link: bool) -> list[Node]:
             words = token.content or "image"
             is_link = _LINK.match(source) and not in_link
             return [_link(source, words) if is_link else words, *_unless_linked(source)]
-    pieces = [token.content] if in_link else _BARE_URL.split(token.content)
+    pieces = [token.content] if in_link else BARE_URL.split(token.content)
     return [_link(it, it) if index % 2 else it for index, it in enumerate(pieces) if it]
 
 

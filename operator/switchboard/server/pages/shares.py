@@ -1,22 +1,19 @@
 """Serves the read-only page of a conversation, up to the reply that carried the share URL."""
 
 import asyncio
-from functools import lru_cache
 from itertools import accumulate
 
 from aiohttp import web
 from markupsafe import Markup
 
 from switchboard.dispatcher.outbound.share_links import ShareLinks
-from switchboard.server.markdown import PARSING, new_parser, parse
+from switchboard.server.markdown import PARSING
+from switchboard.server.pages.markup import html, linked
 from switchboard.server.pages.rendering import render
 from switchboard.store.outbound.share_links import SharedMessage
 
 MAX_MESSAGES = 50
 MAX_CHARACTERS = 200_000
-
-# An image would tell its host who is reading. Raw HTML stays text.
-_MARKDOWN = new_parser(breaks=True).disable("image")
 
 
 async def show(share_links: ShareLinks, request: web.Request) -> web.Response:
@@ -34,15 +31,11 @@ async def show(share_links: ShareLinks, request: web.Request) -> web.Response:
 def _page(
     reply: SharedMessage, earlier: list[SharedMessage], parsed: dict[str, Markup]
 ) -> web.Response:
-    return render("share.html", title="Full reply", reply=reply, earlier=earlier, html=parsed.get)
-
-
-@lru_cache(maxsize=MAX_MESSAGES)  # Anyone who has the link can reload it without end.
-def html(markdown: str) -> Markup:
-    """Renders Markdown as safe HTML, or as preformatted text if it cannot be parsed."""
-    if (tokens := parse(_MARKDOWN, markdown)) is None:
-        return Markup("<pre>{}</pre>").format(markdown)
-    for token in tokens:
-        if style := token.attrs.pop("style", None):  # The page's policy allows no inline style.
-            token.attrSet("class", str(style).removeprefix("text-align:"))
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    return render(
+        "share.html",
+        title="Full reply",
+        reply=reply,
+        earlier=earlier,
+        html=parsed.get,
+        linked=linked,
+    )
