@@ -10,6 +10,7 @@ from switchboard.domain.conversation.activity import running_tool, tool_notice
 from switchboard.domain.conversation.messages import StoredMessage, literal
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.resources.notices import Notices, fill, join
+from switchboard.store import takeovers
 from switchboard.store.conversation import conversations, group_context
 from switchboard.store.database import Transaction
 from switchboard.store.turns import journal, turn_endings, turns
@@ -44,6 +45,11 @@ async def run(
     """Runs a command. The caller has locked the conversation."""
     conversation, person = given.conversation, given.message.person
     match command:
+        case Command.STATUS if await takeovers.is_active(tx, conversation):
+            return CommandReply(notices.takeover_active)
+        case Command.NEW if await takeovers.is_active(tx, conversation):
+            # In a new conversation, the agent would speak over the operator.
+            return CommandReply(join(notices.takeover_active, notices.takeover_prevents_new))
         case Command.START:
             return CommandReply(f"{notices.welcome}\n\n{_help(notices, abilities)}")
         case Command.HELP:

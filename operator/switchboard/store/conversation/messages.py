@@ -15,6 +15,7 @@ from switchboard.domain.conversation.messages import (
     StoredMessage,
     TurnOutcome,
 )
+from switchboard.domain.conversation.takeovers import with_operator_marked
 from switchboard.domain.conversation.turns import Turn
 from switchboard.resources.channel import ConversationScope
 from switchboard.resources.resource import Key
@@ -267,4 +268,4 @@ async def histories(db: Db, wanted: Sequence[HistoryQuery]) -> list[tuple[Histor
                 failure=failure and FailureKind(failure),
             )
         )
-    return list(map(tuple, found))
+    return [tuple(map(with_operator_marked, entries)) for entries in found]

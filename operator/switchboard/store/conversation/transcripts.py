@@ -9,6 +9,7 @@ from uuid import UUID
 from pydantic import Field
 
 from switchboard.domain.conversation.messages import Author, Kind, TurnOutcome
+from switchboard.domain.conversation.takeovers import TakeoverEvent
 from switchboard.domain.conversation.turns import Turn
 from switchboard.resources.resource import Key
 from switchboard.store.conversation import participants, transcript_files
@@ -119,7 +120,12 @@ class Message(Model):
     message is written to or by Switchboard itself."""
 
     text: str
+
     sender: Author | None
+    """For an outgoing message: the human operator who wrote it or caused it, if one did."""
+
+    takeover: TakeoverEvent | None
+    """What a control message records about a takeover."""
 
     answers: int | None
     """The id of the message that started the turn to which this message belongs."""
@@ -257,8 +263,8 @@ async def messages(
     """
     rows = await db.fetch(
         f"""
-        SELECT id, direction AS dir, kind, text, sender, answers, question, created_at AS ts,
-            {_DELIVERY} AS delivery, {_TURN} AS turn
+        SELECT id, direction AS dir, kind, text, sender, takeover, answers, question,
+            created_at AS ts, {_DELIVERY} AS delivery, {_TURN} AS turn
         FROM messages WHERE conversation_id = $1
             AND (position, coalesce(question, id), id) < ($2::bigint, $3::bigint, $4::bigint)
         ORDER BY position DESC, coalesce(question, id) DESC, id DESC LIMIT $5
@@ -303,13 +309,14 @@ async def delivery(db: Db, agent: Key, channels: Collection[str], message: int) 
 
 
 async def activity_of(db: Db, conversation: UUID) -> Activity:
-    """Returns what the conversation's first unfinished turn is doing."""
+    """Returns what the conversation's first unfinished turn is doing, unless it is held."""
     row = await db.fetchrow(
         """
         SELECT message_id AS id,
             CASE WHEN due_at IS NULL THEN 'Paused' WHEN lease IS NULL THEN 'Queued'
             ELSE 'Running' END AS state, CASE WHEN lease = drafted_under THEN draft END AS draft
-        FROM turns WHERE conversation_id = $1 AND task = 'reply' ORDER BY turns.id LIMIT 1
+        FROM turns WHERE conversation_id = $1 AND task = 'reply' AND NOT held
+        ORDER BY turns.id LIMIT 1
         """,
         conversation,
     )

@@ -84,6 +84,7 @@ def turn_from(row: Row) -> Turn:
         merge_as=row["merge_as"] and MergeAs(row["merge_as"]),
         next_merges_as=(following := row.get("next_merges_as")) and MergeAs(following),
         has_steps=bool(row.get("has_steps")),
+        after_takeover=bool(row.get("had_operator")),
         is_fresh=not any(row[it] for it in ("interrupted", "failures", "crashes", "answers")),
         occurrence=row["occurrence"] and Occurrence.model_validate(row["occurrence"]),
         attachment_bytes=row.get("attached"),
