@@ -137,6 +137,21 @@ spec:
                               type: array
                               description: The requirements that a Contact must all meet.
                           type: object
+                        groups:
+                          items:
+                            maxLength: 256
+                            pattern: "^[\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000]*[A-Za-z][-A-Za-z0-9]*[\\\
+                              s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000]*:[\\s\\v\\x85\\\
+                              xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000]*[^\\s\\v\\x85\\xa0\u1680\u2000\
+                              -\u200A\L\P\u202F\u205F\u3000].*[\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\
+                              \u202F\u205F\u3000]*$"
+                            type: string
+                          maxItems: 100
+                          minItems: 1
+                          type: array
+                          description: 'Matches the people who, as their platform attests, are in one
+                            of these groups: slack:team/ID, slack:usergroup/ID, discord:guild/ID, discord:role/ID
+                            or teams:tenant/ID.'
                         self:
                           description: If true, matches the owner, which is any address that is paired
                             with the Channel.
@@ -147,9 +162,10 @@ spec:
                           type: boolean
                       type: object
                       x-kubernetes-validations:
-                      - message: 'name someone: set contacts, addresses, contactSelector, self or anyone'
+                      - message: 'name someone: set contacts, addresses, contactSelector, groups, self
+                          or anyone'
                         rule: has(self.contacts) || has(self.addresses) || has(self.contactSelector) ||
-                          (has(self.self) && self.self) || (has(self.anyone) && self.anyone)
+                          has(self.groups) || (has(self.self) && self.self) || (has(self.anyone) && self.anyone)
                     channels:
                       items:
                         maxLength: 253

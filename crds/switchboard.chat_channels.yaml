@@ -197,6 +197,21 @@ spec:
                                   type: array
                                   description: The requirements that a Contact must all meet.
                               type: object
+                            groups:
+                              items:
+                                maxLength: 256
+                                pattern: "^[\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000\
+                                  ]*[A-Za-z][-A-Za-z0-9]*[\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\
+                                  \u205F\u3000]*:[\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000\
+                                  ]*[^\\s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000].*[\\\
+                                  s\\v\\x85\\xa0\u1680\u2000-\u200A\L\P\u202F\u205F\u3000]*$"
+                                type: string
+                              maxItems: 100
+                              minItems: 1
+                              type: array
+                              description: 'Matches the people who, as their platform attests, are in
+                                one of these groups: slack:team/ID, slack:usergroup/ID, discord:guild/ID,
+                                discord:role/ID or teams:tenant/ID.'
                             self:
                               description: If true, matches the owner, which is any address that is paired
                                 with the Channel.
@@ -207,10 +222,11 @@ spec:
                               type: boolean
                           type: object
                           x-kubernetes-validations:
-                          - message: 'name someone: set contacts, addresses, contactSelector, self or
-                              anyone'
+                          - message: 'name someone: set contacts, addresses, contactSelector, groups,
+                              self or anyone'
                             rule: has(self.contacts) || has(self.addresses) || has(self.contactSelector)
-                              || (has(self.self) && self.self) || (has(self.anyone) && self.anyone)
+                              || has(self.groups) || (has(self.self) && self.self) || (has(self.anyone)
+                              && self.anyone)
                       type: object
                       x-kubernetes-validations:
                       - message: set chats, conversationTypes or from; spec.agentRef answers everything
@@ -1795,8 +1811,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
                 description: The conditions are Ready, Connected and Paired. A linked device also has
-                  Linked, and a Channel with a webhook has WebhookRegistered. Reconciling and Stalled
-                  are present only while they are true.
+                  Linked, and a Channel with a webhook has WebhookRegistered. GroupsResolved is present
+                  only while it is false, and Reconciling and Stalled only while they are true.
               webhookUrl:
                 type: string
                 description: The URL to which the platform sends its requests, if the Channel uses webhooks.
@@ -1878,6 +1894,24 @@ spec:
                     description: How many addresses have been paired with that account by a pairing code.
                     type: integer
                     default: 0
+                  groupFaults:
+                    items:
+                      description: A group of people that a rule, a route or an Agent names, and that
+                        cannot be looked up.
+                      properties:
+                        group:
+                          description: The group, such as slack:usergroup/S012AB3CD.
+                          type: string
+                        message:
+                          description: The cause and the cure.
+                          type: string
+                      required:
+                      - group
+                      - message
+                      type: object
+                    type: array
+                    description: The groups that cannot be looked up on this Channel. They allow nobody,
+                      and a Deny or a route that depends on one refuses everyone whom it may mean.
                 type: object
             type: object
             description: The observed state of the Channel.

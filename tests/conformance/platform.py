@@ -218,6 +218,31 @@ class Platform(AsyncExitStack, ABC):
         """With `groups`: two threads of one new group."""
         raise NotImplementedError
 
+    def organisation(self) -> str:
+        """With `memberships`: the name of the widest group, such as a workspace, in a rule."""
+        raise NotImplementedError
+
+    def missing_group(self) -> str:
+        """With `memberships`: a well-formed name of a group that the bot cannot look up."""
+        raise NotImplementedError
+
+    def set_member(self, person: Person, is_member: bool) -> None:
+        """With `memberships`: puts them in `organisation`, or leaves them only able to write."""
+        raise NotImplementedError
+
+    def outsiders(self) -> dict[str, Person]:
+        """With `memberships`: a new person of each kind that can write but is no member."""
+        raise NotImplementedError
+
+    def fail_lookups(self, *, rate_limit: int | None = None) -> None:
+        """With `memberships`: fails them until `recover`, or else answers one with a 429."""
+        raise NotImplementedError
+
+    @property
+    def lookups(self) -> int:
+        """With `memberships`: how many requests it has had that only a look-up makes."""
+        raise NotImplementedError
+
     # What the platform knows
 
     @property

@@ -4,6 +4,7 @@ from switchboard_adapter.runtime.provider import (
     Files,
     GroupHistory,
     Linking,
+    Memberships,
     Previews,
     Site,
     Typing,
@@ -31,6 +32,6 @@ async def test_a_provider_has_the_methods_for_what_it_declares(platform, tmp_pat
     await connection.close()
     assert isinstance(connection, Linking) == declaration.linked_device
     needed = {"edits": Editing, "files": Files, "typing": Typing, "webhooks": Webhooks}
-    needed |= {"previews": Previews, "history": GroupHistory}
+    needed |= {"previews": Previews, "history": GroupHistory, "memberships": Memberships}
     for ability, methods in needed.items():
         assert isinstance(connection, methods) or not platform.can(ability), ability

@@ -10,9 +10,11 @@ from switchboard.agents.egress.sessions import Egress
 from switchboard.dispatcher.access.checks import AccessChecker
 from switchboard.dispatcher.access.erasure import Eraser
 from switchboard.dispatcher.access.export import Exporter
+from switchboard.dispatcher.access.membership_lookups import MembershipLookups
 from switchboard.dispatcher.access.pairing_codes import PairingCodes
 from switchboard.dispatcher.access.revocation import Revoker
 from switchboard.dispatcher.adapters.account_claims import AccountClaims
+from switchboard.dispatcher.adapters.membership_transfer import MembershipTransfer
 from switchboard.dispatcher.adapters.session import AdapterSession
 from switchboard.dispatcher.adapters.sessions import AdapterSessions
 from switchboard.dispatcher.channel_ids import ChannelIds
@@ -25,6 +27,7 @@ from switchboard.dispatcher.outbound.notifier import NotifyingTransactions, Outb
 from switchboard.dispatcher.outbound.relay import OutboxRelay
 from switchboard.dispatcher.outbound.send_tools import SendTools
 from switchboard.dispatcher.outbound.share_links import ShareLinks
+from switchboard.dispatcher.prompts.approver_lookups import ApproverLookups
 from switchboard.dispatcher.schedules.firing import ScheduleStarter
 from switchboard.dispatcher.schedules.reconciler import ScheduleReconciler
 from switchboard.dispatcher.settings import DispatcherSettings
@@ -93,8 +96,9 @@ class Dispatcher:
         self.transactions = NotifyingTransactions(
             db=self.db, turns_due=self._turns_due, outbox_notifier=self._outbox_notifier
         )
+        self.lookups = MembershipLookups(self.db, self.catalog, self.timings)
         self.access_checker = AccessChecker(
-            catalog=self.catalog, changed_access=self._changed_access
+            catalog=self.catalog, changed_access=self._changed_access, lookups=self.lookups
         )
         self.share_links = ShareLinks(
             db=self.db,
@@ -104,6 +108,7 @@ class Dispatcher:
         )
         self.send_tools = SendTools(
             db=self.db,
+            lookups=self.lookups,
             catalog=self.catalog,
             channel_ids=self.channel_ids,
             transactions=self.transactions,
@@ -171,6 +176,7 @@ class Dispatcher:
         )
         self.revoker = Revoker(
             db=self.db,
+            lookups=self.lookups,
             cluster=self.cluster,
             channel_ids=self.channel_ids,
             transactions=self.transactions,
@@ -195,6 +201,7 @@ class Dispatcher:
             task_canceller,
             self.watch_closer,
             self.revoker,
+            self.lookups,
             *self._build_schedule_workers(),
         )
 
@@ -229,6 +236,14 @@ class Dispatcher:
             timings=self.timings,
             limits=self.limits,
         )
+        new_membership_transfer = partial(
+            MembershipTransfer,
+            db=self.db,
+            catalog=self.catalog,
+            changed_access=self._changed_access,
+            changed_channels=self._changed_channels,
+            timings=self.timings,
+        )
         new_session = partial(
             AdapterSession,
             db=self.db,
@@ -236,9 +251,11 @@ class Dispatcher:
             admitter=admitter,
             account_claims=account_claims,
             new_relay=new_relay,
+            new_membership_transfer=new_membership_transfer,
             turns_due=self._turns_due,
             changed_channels=self._changed_channels,
             default_retry=self.settings.retry,
+            timings=self.timings,
         )
         return AdapterSessions(
             db=self.db,
@@ -265,6 +282,7 @@ class Dispatcher:
         )
         reconciler = ScheduleReconciler(
             db=self.db,
+            lookups=self.lookups,
             cluster=self.cluster,
             channel_ids=self.channel_ids,
             turns_due=self._turns_due,
@@ -320,7 +338,9 @@ class Dispatcher:
             db=self.db,
             toolboxes=self.toolboxes,
             matcher=matcher,
-            group_context=GroupContextReader(db=self.db, catalog=self.catalog),
+            group_context=GroupContextReader(
+                db=self.db, catalog=self.catalog, lookups=self.lookups
+            ),
             late_answers=self.late_answers,
             turns_cancelled=self._turns_cancelled,
             metrics=self.metrics,
@@ -330,6 +350,7 @@ class Dispatcher:
             attempts,
             turn_access,
             results,
+            ApproverLookups(db=self.db, catalog=self.catalog, lookups=self.lookups),
             db=self.db,
             transactions=self.transactions,
             metrics=self.metrics,

@@ -42,6 +42,24 @@ class Timings:
     access_retry: float = 2
     """How long a turn whose sender lacks access waits for the next check, if it is not ended."""
 
+    membership_lifetime: float = 240
+    """How long a person's groups are believed after the platform was asked. With a provider's own
+    cache of 30 s and two reviews, leaving a group takes effect within five minutes."""
+
+    membership_review: float = 10
+    """How often turns and deliveries under way are reviewed, on a Channel that names groups."""
+
+    membership_wait: float = 4
+    """How long a request or a turn waits for a look-up before it goes on without the answer."""
+
+    membership_poll: float = 0.05
+
+    membership_retry: float = 2
+    """How often a link looks for requested look-ups, and how soon an incomplete one is repeated."""
+
+    group_check: float = 60
+    """How often an adapter is asked whether its Channel's groups can be looked up."""
+
     remote_task_check: float = 0.5
     """How often to look for A2A tasks whose turn is over, in order to cancel them."""
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from switchboard.domain.access.authorizer import AccessFacts, Authorizer
+from switchboard.domain.access.memberships import NamedGroups
 from switchboard.domain.access.policy import PolicySet
 from switchboard.domain.channel.substitutes import contact_closures
 from switchboard.domain.conversation.turns import AgentBinding, Turn
@@ -32,6 +33,7 @@ class Catalog:
 
     _by_agent: dict[Key, tuple[Channel, ...]] = field(default_factory=dict, init=False)
     _policy_sets: dict[str, PolicySet] = field(default_factory=dict, init=False)
+    _named_groups: dict[str, dict[str, NamedGroups]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.channels.subscribe(lambda *_: self._by_agent.clear())
@@ -63,6 +65,25 @@ class Catalog:
                 agents=self.agents.within(namespace),
             )
         return self._policy_sets[namespace]
+
+    def named_groups(self, channel: Channel) -> NamedGroups:
+        """Returns the groups of people that matter on a Channel.
+
+        Every message needs this, so it is kept until a resource of the namespace changes.
+        """
+        namespace, name = channel.key
+        known = self._named_groups.setdefault(namespace, {})
+        if name not in known:
+            written = self.channels.get(channel.key) or channel.as_written
+            agents = map(self.agents.get, dict.fromkeys(each.agent_key for each in written.routed))
+            approvers = [each.spec.approvers for each in agents if each and each.spec.approvers]
+            known[name] = NamedGroups.of(written, self.policy_set(namespace), approvers)
+        return known[name]
+
+    def groups_to_look_up(self, key: Key) -> tuple[str, ...]:
+        """Returns the groups that the Channel's adapter is asked about. Mostly there are none."""
+        channel = self.channels.get(key)
+        return self.named_groups(channel).to_look_up if channel else ()
 
     def authorizer(self, key: Key, facts: AccessFacts) -> Authorizer | None:
         """Returns the Authorizer of a Channel, or None while the Channel is missing."""
@@ -122,3 +143,4 @@ class Catalog:
 
     def _forget_policy_set(self, changed: Resource, _deleted: bool) -> None:
         self._policy_sets.pop(changed.key.namespace, None)
+        self._named_groups.pop(changed.key.namespace, None)

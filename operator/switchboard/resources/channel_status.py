@@ -58,6 +58,16 @@ class ConnectionStatus(Model):
     """The last value of the annotation `switchboard.chat/retry` that the adapter acted on."""
 
 
+class GroupFault(Model):
+    """A group of people that a rule, a route or an Agent names, and that cannot be looked up."""
+
+    group: str
+    """The group, such as slack:usergroup/S012AB3CD."""
+
+    message: str
+    """The cause and the cure."""
+
+
 class AdapterStatus(Model):
     """The part of a Channel's status that the dispatcher writes."""
 
@@ -77,6 +87,10 @@ class AdapterStatus(Model):
     paired_addresses: int = 0
     """How many addresses have been paired with that account by a pairing code."""
 
+    group_faults: tuple[GroupFault, ...] | None = None
+    """The groups that cannot be looked up on this Channel. They allow nobody, and a Deny or a route
+    that depends on one refuses everyone whom it may mean."""
+
 
 class ChannelStatus(Model):
     observed_generation: int = -1
@@ -93,8 +107,8 @@ class ChannelStatus(Model):
 
     conditions: Conditions | None = None
     """The conditions are Ready, Connected and Paired. A linked device also has Linked, and a
-    Channel with a webhook has WebhookRegistered. Reconciling and Stalled are present only while
-    they are true."""
+    Channel with a webhook has WebhookRegistered. GroupsResolved is present only while it is false,
+    and Reconciling and Stalled only while they are true."""
 
     webhook_url: str | None = None
     """The URL to which the platform sends its requests, if the Channel uses webhooks."""

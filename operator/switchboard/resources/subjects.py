@@ -1,12 +1,22 @@
 """Defines how a manifest names senders."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from switchboard.resources.schema import Checked, Name, Rule
 from switchboard_adapter.contract.addresses import ListedAddress
+from switchboard_adapter.contract.membership import MAX_GROUPS
 from switchboard_adapter.contract.model import Model
+
+
+def _with_kind_in_lower_case(group: str) -> str:
+    kind, slash, identity = group.partition("/")
+    return f"{kind.lower()}{slash}{identity}" if slash else group
+
+
+ListedGroup = Annotated[ListedAddress, AfterValidator(_with_kind_in_lower_case)]
+"""A group in a resource. It is read as leniently as an address, and its faults show in status."""
 
 
 class Requirement(Checked):
@@ -46,11 +56,18 @@ class Subjects(Checked):
     rules = (
         Rule(
             cel="has(self.contacts) || has(self.addresses) || has(self.contactSelector)"
+            " || has(self.groups)"
             " || (has(self.self) && self.self) || (has(self.anyone) && self.anyone)",
             holds=lambda it: (
-                it.contacts or it.addresses or it.contact_selector or it.is_owner or it.anyone
+                it.contacts
+                or it.addresses
+                or it.contact_selector
+                or it.groups
+                or it.is_owner
+                or it.anyone
             ),
-            message="name someone: set contacts, addresses, contactSelector, self or anyone",
+            message="name someone: set contacts, addresses, contactSelector, groups, self"
+            " or anyone",
         ),
     )
 
@@ -62,6 +79,12 @@ class Subjects(Checked):
 
     contact_selector: LabelSelector | None = None
     """Matches Contacts by their labels. An empty selector matches every Contact."""
+
+    groups: tuple[ListedGroup, ...] | None = Field(
+        default=None, min_length=1, max_length=MAX_GROUPS
+    )
+    """Matches the people who, as their platform attests, are in one of these groups:
+    slack:team/ID, slack:usergroup/ID, discord:guild/ID, discord:role/ID or teams:tenant/ID."""
 
     is_owner: bool = Field(default=False, alias="self")
     """If true, matches the owner, which is any address that is paired with the Channel."""

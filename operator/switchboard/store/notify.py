@@ -21,6 +21,9 @@ class Topic(StrEnum):
     REVOCATIONS = "switchboard_revocations"
     """Some of the Channel's turns have been cancelled, or some deliveries withheld."""
 
+    MEMBERSHIPS = "switchboard_memberships"
+    """The Channel's adapter is to look up someone's groups."""
+
 
 async def send(db: Db, channel_ids: Collection[int], topic: Topic = Topic.LINKS) -> None:
     """Notifies every replica about these Channels. In a transaction, it does so at the commit."""

@@ -1,5 +1,8 @@
 """Discord, with the Message Content intent."""
 
+import math
+from functools import cached_property
+
 from tests.conformance.platform import Chat, Person, Platform, Shown, Upload
 from tests.emulators import discord
 from tests.emulators.discord.messages import SUPPRESS_NOTIFICATIONS, VOICE_MESSAGE, Message
@@ -91,6 +94,38 @@ class Discord(Platform):
         channel = self._bot.join_guild().create_channel()
         return tuple(DiscordChat(channel.create_thread(name)) for name in ("One", "Two"))
 
+    @cached_property
+    def _guild(self):
+        return self._bot.join_guild()
+
+    def organisation(self):
+        return f"discord:guild/{self._guild.id}"
+
+    def missing_group(self):
+        return "discord:role/4242"
+
+    def set_member(self, person, is_member):
+        self._guild.add_member(person.native)
+        if not is_member:
+            del self._guild.members[person.native.id]
+
+    def outsiders(self):
+        people = {kind: self.person(kind) for kind in ("elsewhere", "pending", "voice guest")}
+        self._bot.join_guild().add_member(people["elsewhere"].native)
+        self._guild.add_member(people["pending"].native, pending=True)
+        self._guild.add_member(people["voice guest"].native, flags=1 << 4)
+        return people
+
+    def fail_lookups(self, *, rate_limit=None):
+        if rate_limit:
+            self._bot.fail("get_guild_member", discord.TooManyRequests(rate_limit, is_global=False))
+        else:
+            self._bot.fail("get_guild_member", discord.ServerError(), times=math.inf)
+
+    @property
+    def lookups(self):
+        return len(self._bot.calls_to("get_guild_member"))
+
     @property
     def unacknowledged(self):
         return self._bot.gateway.unsent
@@ -150,6 +185,7 @@ class Discord(Platform):
 
     async def recover(self):
         self._server.down = False
+        self._bot.faults = [it for it in self._bot.faults if it.operation != "get_guild_member"]
         self._bot.gateway.speaking.set()
         self._bot.cdn.serving.set()
 

@@ -67,7 +67,7 @@ class Slack(Platform):
     follows_threads = True
     has_menu = True
     mentions = ("<!channel>", "<!here|here>", "<@U012AB3CD>", "<!subteam^S012AB3CD>", "@everyone")
-    timings: ClassVar = Timings(ping_seconds=0.5)
+    timings: ClassVar = Timings(ping_seconds=0.5, user_groups_seconds=0.2)
 
     async def start(self):
         self._server = await self.enter_async_context(slack.SlackEmulator())
@@ -95,6 +95,39 @@ class Slack(Platform):
         channel = self._app.add_channel()
         parents = (channel.write(starter.native, topic) for topic in ("One", "Two"))
         return tuple(SlackChat(channel, parent=parent) for parent in parents)
+
+    def organisation(self):
+        return f"slack:team/{self._app.team}"
+
+    def missing_group(self):
+        return "slack:usergroup/S0MISSING"
+
+    def set_member(self, person, is_member):
+        self._app.accounts[person.native] = {"is_restricted": not is_member}
+
+    def outsiders(self):
+        accounts = {
+            "guest": {"is_restricted": True},
+            "single-channel guest": {"is_restricted": True, "is_ultra_restricted": True},
+            "deactivated": {"deleted": True},
+            "Slack Connect": {"team_id": "T0PARTNER"},
+            "Slack Connect stranger": {"team_id": "T0PARTNER", "is_stranger": True},
+        }
+        people = {kind: self.person(kind) for kind in accounts}
+        self._app.accounts |= {people[kind].native: it for kind, it in accounts.items()}
+        return people
+
+    def fail_lookups(self, *, rate_limit=None):
+        if rate_limit:
+            self._app.fail("users.info", slack.TooManyRequests(rate_limit), times=1)
+        else:
+            self._app.fail("users.info", slack.Http(503))
+
+    @property
+    def lookups(self):
+        """The first `users.info` about a person is for their name."""
+        asked = [call.arguments["user"] for call in self._app.calls_to("users.info")]
+        return len(asked) - len(set(asked)) + len(self._app.calls_to("usergroups.list"))
 
     @property
     def unacknowledged(self):

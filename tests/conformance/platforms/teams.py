@@ -2,6 +2,7 @@
 
 import json
 from typing import ClassVar
+from uuid import uuid4
 
 from hack.paths import ROOT
 from switchboard_adapter.providers.teams.timings import Timings
@@ -99,6 +100,34 @@ class Teams(Platform):
         channel = self._teams.converse("channel")
         posts = (channel.message(topic, starter.native) for topic in ("One", "Two"))
         return tuple(TeamsChat(channel, post["id"]) for post in posts)
+
+    def organisation(self):
+        return f"teams:tenant/{self._teams.tenant_id}"
+
+    def missing_group(self):
+        return "teams:tenant/00000000-0000-4000-8000-000000000000"
+
+    def set_member(self, person, is_member):
+        self._teams.accounts[person.native] = {"userRole": "user" if is_member else "guest"}
+
+    def outsiders(self):
+        accounts = {
+            "guest": {"userRole": "guest"},
+            "invited": {"userPrincipalName": "eve_partner.example#EXT#@contoso.example"},
+            "federated": {"tenantId": str(uuid4())},
+            "anonymous": {"userRole": "anonymous"},
+        }
+        people = {kind: self.person(kind) for kind in accounts}
+        self._teams.accounts |= {people[kind].native: it for kind, it in accounts.items()}
+        return people
+
+    def fail_lookups(self, *, rate_limit=None):
+        limited = teams.Fault("member", 429, "Throttled", retry_after=rate_limit, times=1)
+        self._teams.faults.append(limited if rate_limit else teams.Fault("member", 503))
+
+    @property
+    def lookups(self):
+        return len(self._teams.calls_to("member"))
 
     @property
     def unacknowledged(self):

@@ -121,14 +121,16 @@ async def test_the_policy_is_explained_with_the_rule_behind_each_decision(rig, l
     deny = policies.rule({"self": True}, effect="Deny", chats=["-5"])
     rig.apply(policies.policy(allow, deny))
     bank, alice = (f"/channels/telegram/decisions/telegram:{it.id}" for it in (STRANGER, ALICE))
+    plain = {"unresolved": False, "group": None, "awaitsGroup": False}
     assert await api.get(bank) == {
         "route": None,
         "agent": "assistant",
         "groupIgnored": False,
         "paired": False,
         "contacts": ["bank"],
-        "receiveMessage": {"allowed": False, "rule": "default", "unresolved": False},
-        "receiveSignal": {"allowed": True, "rule": "p/rules[0]", "unresolved": False},
+        "memberOf": [],
+        "receiveMessage": {"allowed": False, "rule": "default", **plain},
+        "receiveSignal": {"allowed": True, "rule": "p/rules[0]", **plain},
         "awaitingPairing": False,
         "storedAs": "signal",
     }
@@ -136,7 +138,7 @@ async def test_the_policy_is_explained_with_the_rule_behind_each_decision(rig, l
     assert (await api.get(alice))["receiveMessage"] == {
         "allowed": True,
         "rule": "self",
-        "unresolved": False,
+        **plain,
     }
     assert (await api.get(alice, group="-5"))["receiveMessage"]["rule"] == "p/rules[1]"
     line.edit(pairing={})

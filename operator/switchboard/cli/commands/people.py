@@ -90,8 +90,14 @@ def _explain(found: Json) -> None:
     def row(action: str) -> tuple[str, str, str]:
         allowed, rule = found[_ACTIONS[action]]["allowed"], found[_ACTIONS[action]]["rule"]
         verdict = styled("yes", TerminalStyle.GREEN) if allowed else styled("no", TerminalStyle.RED)
-        if found[_ACTIONS[action]]["unresolved"]:
+        decision = found[_ACTIONS[action]]
+        if decision["unresolved"]:
             rule += ", a Deny that may mean this sender until its policy is Ready"
+        elif decision.get("awaitsGroup"):
+            verdict = styled("not yet", TerminalStyle.YELLOW)
+            rule += f", if they are in {decision['group']}, which the platform has not said"
+        elif decision.get("group"):
+            rule += f", as a member of {decision['group']}"
         return action, verdict, _BUILT_IN_RULES.get(rule, rule)
 
     output.table(("ACTION", "ALLOWED", "RULE"), map(row, _ACTIONS))
@@ -101,9 +107,12 @@ def _explain(found: Json) -> None:
         outcome += ", because the Channel takes nothing but its code until it is paired"
     elif found["groupIgnored"]:
         outcome += ", because groups are ignored there"
+    elif found["storedAs"] is None and found["receiveMessage"].get("awaitsGroup"):
+        outcome = "their message waits for the look-up, unless the Channel reports a faulty group"
     output.fields(
         [
             ("Contacts", ", ".join(found["contacts"])),
+            ("Member of", ", ".join(found.get("memberOf", ()))),
             ("Route", found["route"]),
             ("Agent", found["agent"]),
             ("Outcome", outcome),

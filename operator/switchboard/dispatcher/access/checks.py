@@ -6,6 +6,7 @@ A check here only refuses. Ending the work cannot be undone, so that is left to 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from switchboard.dispatcher.access.membership_lookups import MembershipLookups
 from switchboard.domain.access.authorizer import Authorizer, Refusal, Requester
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.kube.work_queue import WorkQueue
@@ -21,13 +22,27 @@ class AccessChecker:
 
     catalog: Catalog
     changed_access: WorkQueue
+    lookups: MembershipLookups
 
     def refusal_for(self, subject: AccessSubject, check: Check) -> Refusal | None:
-        """Returns the reason why the work may not continue, or None if it may."""
+        """Returns the reason why the work may not continue, or None if it may.
+
+        If a group is unknown, it has the person looked up for the next check.
+        """
         if subject.requester is None:
             return None
         authorizer = self.catalog.authorizer(subject.channel, subject.facts)
         refusal = check(authorizer, subject.requester) if authorizer else Refusal.CHANNEL_MISSING
-        if refusal and not refusal.undecided:
+        if refusal is Refusal.AWAITING_GROUP:
+            self.lookups.request(subject.channel, [subject.requester])
+        elif refusal and not refusal.undecided:
             self.changed_access.add(subject.channel)
         return refusal
+
+    async def refusal_after_lookup(self, subject: AccessSubject, check: Check) -> Refusal | None:
+        """Is `refusal_for` for a caller that will not check again: it waits for a look-up."""
+        refusal = self.refusal_for(subject, check)
+        if refusal is not Refusal.AWAITING_GROUP or subject.requester is None:
+            return refusal
+        facts = await self.lookups.facts_about(subject.channel, subject.facts, [subject.requester])
+        return self.refusal_for(subject._replace(facts=facts), check)

@@ -7,6 +7,7 @@ from switchboard.domain.access.erasure import HeldAddress, addresses_held, ident
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.kube.work_queue import WorkQueue
 from switchboard.store import retention
+from switchboard.store.access import memberships
 from switchboard.store.conversation import group_context
 from switchboard.store.database import Db, Pool, transaction
 
@@ -29,6 +30,7 @@ class Eraser:
             held = await addresses_of_holder(tx, namespace, address)
             erased = await retention.erase(tx, namespace, held)
             await group_context.erase(tx, namespace, held)
+            await memberships.erase(tx, namespace, [each.address for each in held])
         self.turns_cancelled.set()
         for channel in self.catalog.channels.within(namespace):
             self.changed_channels.add(channel.key)  # It may have lost its only pairing.

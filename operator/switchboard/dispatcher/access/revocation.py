@@ -13,11 +13,12 @@ from uuid import UUID
 
 from switchboard.dispatcher import cancellation
 from switchboard.dispatcher.access.checks import Check
+from switchboard.dispatcher.access.membership_lookups import MembershipLookups
 from switchboard.dispatcher.channel_ids import ChannelIds
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
 from switchboard.dispatcher.prompts import answering
 from switchboard.dispatcher.tuning import Timings
-from switchboard.domain.access.authorizer import Authorizer, Refusal
+from switchboard.domain.access.authorizer import Authorizer, Refusal, Requester
 from switchboard.kube.cluster_protocol import Cluster
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.kube.work_queue import WorkQueue
@@ -58,6 +59,7 @@ class Revoker:
         transactions: NotifyingTransactions,
         changed_access: WorkQueue,
         changed_channels: WorkQueue,
+        lookups: MembershipLookups,
         timings: Timings,
     ) -> None:
         self._db = db
@@ -66,6 +68,7 @@ class Revoker:
         self._transactions = transactions
         self._changed_access = changed_access
         self._changed_channels = changed_channels
+        self._lookups = lookups
         self._timings = timings
         self._catalog = catalog = cluster.catalog
         catalog.channels.subscribe(lambda channel, _: self._changed_access.add(channel.key))
@@ -101,6 +104,7 @@ class Revoker:
         if not channel or not channel_id:
             return None
         review = await _Review.of(self._db, self._catalog, key, channel_id)
+        self._lookups.request(key, review.awaiting_groups() if review else ())
         found = review.refusals() & _REVOKED if review else set()
         reasons = _REVOKED - _MAY_BE_EARLY if _may_be_restored(channel) else _REVOKED
         if found & reasons:
@@ -109,7 +113,10 @@ class Revoker:
             async with self._transactions.begin(channel_id) as tx:
                 await pairings.lock(tx, channel_id)
                 await _revoke(self._catalog, tx, current, key, channel_id, reasons)
-        return self._timings.revocation_retry if found else None
+        if found:
+            return self._timings.revocation_retry
+        # A platform does not say when someone leaves a group, so it has to be asked.
+        return self._timings.membership_review if self._catalog.groups_to_look_up(key) else None
 
 
 def _may_be_restored(channel: Channel) -> bool:
@@ -142,6 +149,18 @@ class _Review:
 
     def deliveries(self) -> dict[Refusal, list[int]]:
         return self._refused(Authorizer.check_delivery, [each.deliveries for each in self.work])
+
+    def awaiting_groups(self) -> list[Requester]:
+        """Returns the people with a turn or a delivery under way whose groups are no longer known.
+
+        A watch or a schedule does nothing by itself, so its person is looked up when it is used.
+        """
+        return [
+            each.requester
+            for each in self.work
+            if (each.turns or each.deliveries)
+            and self.authorizer.check_delivery(each.requester) is Refusal.AWAITING_GROUP
+        ]
 
     def refusals(self) -> set[Refusal]:
         return {*self.turns(), *self.watches(), *self.schedules(), *self.deliveries()}

@@ -1,9 +1,10 @@
 """Asks one adapter for the earlier messages of groups, and stores them for the turns that wait."""
 
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from switchboard.dispatcher.concurrency import Wakeup
+from switchboard.dispatcher.tuning import Timings
 from switchboard.domain.access.authorizer import Authorizer
 from switchboard.domain.channel.adapter_trust import speaks_for
 from switchboard.domain.conversation.group_context import ContextPolicy
@@ -11,7 +12,7 @@ from switchboard.domain.conversation.messages import platform_id
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.resources.channel import Channel
 from switchboard.store import adapter_sessions
-from switchboard.store.access import pairings
+from switchboard.store.access import memberships, pairings
 from switchboard.store.adapter_sessions import FencingToken
 from switchboard.store.conversation import group_context
 from switchboard.store.database import Pool, Transaction
@@ -30,12 +31,14 @@ class ContextTransfer:
         db: Pool,
         catalog: Catalog,
         turns_due: Wakeup,
+        timings: Timings,
     ) -> None:
         self._fencing_token = fencing_token
         self._send = send
         self._db = db
         self._catalog = catalog
         self._turns_due = turns_due
+        self._membership_lifetime = timedelta(seconds=timings.membership_lifetime)
         self._requested: set[int] = set()
 
     async def request_fetches(self, channel: Channel) -> None:
@@ -43,9 +46,10 @@ class ContextTransfer:
         if not channel.declaration.abilities.history:
             return
         pending = await group_context.pending_fetches(self._db, self._fencing_token.channel_id)
+        groups = self._catalog.groups_to_look_up(channel.key)
         for fetch in pending:
             if fetch.id not in self._requested:
-                await self._send(fetch)
+                await self._send(fetch.model_copy(update={"groups": groups}))
         self._requested = {fetch.id for fetch in pending}
 
     async def store(self, channel: Channel, fetched: ContextFetched) -> None:
@@ -68,7 +72,15 @@ class ContextTransfer:
         answered = await group_context.keys_in_session(tx, fetched.id, keys)
 
         policies = self._catalog.policy_set(channel.key.namespace)
-        policy = ContextPolicy(Authorizer(channel, policies, state.access_facts), datetime.now(UTC))
+        now, lifetime = datetime.now(UTC), self._membership_lifetime
+        attested = self._catalog.named_groups(channel).attested(fetched.memberships, now, lifetime)
+        policy = ContextPolicy(
+            Authorizer(channel, policies, state.access_facts.knowing(attested)), now
+        )
         kept = policy.to_store(state.account, own, answered)
+
+        if attested:
+            senders = {each.sender.addresses[0] for each in kept if each.sender}
+            await memberships.save(tx, channel_id, attested, lifetime, admitted=senders)
 
         await group_context.add(tx, channel_id, channel.spec.space, kept, fetched_for=fetched.id)

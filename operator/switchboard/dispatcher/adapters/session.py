@@ -9,9 +9,11 @@ from switchboard.dispatcher.adapters.account_claims import AccountClaims, unqual
 from switchboard.dispatcher.adapters.context_transfer import ContextTransfer
 from switchboard.dispatcher.adapters.events import EventPublisher
 from switchboard.dispatcher.adapters.file_transfer import FileTransfer
+from switchboard.dispatcher.adapters.membership_transfer import TransferFactory
 from switchboard.dispatcher.concurrency import Wakeup
 from switchboard.dispatcher.inbound.admission import Admitter
 from switchboard.dispatcher.outbound.relay import RelayFactory
+from switchboard.dispatcher.tuning import Timings
 from switchboard.domain.channel.adapter_trust import Instance, speaks_for
 from switchboard.domain.channel.reports import StoredReport
 from switchboard.kube.resource_catalog import Catalog
@@ -30,7 +32,9 @@ from switchboard_adapter.contract.frames import (
     Emitted,
     Fetched,
     Followup,
+    GroupsChecked,
     Hello,
+    MembershipLookedUp,
     Read,
     Receipt,
     Received,
@@ -84,9 +88,11 @@ class AdapterSession:
         admitter: Admitter,
         account_claims: AccountClaims,
         new_relay: RelayFactory,
+        new_membership_transfer: TransferFactory,
         turns_due: Wakeup,
         changed_channels: WorkQueue,
         default_retry: RetryPolicy,
+        timings: Timings,
     ) -> None:
         self._db = db
         self._catalog = catalog
@@ -97,9 +103,10 @@ class AdapterSession:
         self.instance = instance
         self.fencing_token = fencing_token
         self.outbox_relay = new_relay(channel.key, fencing_token, hello.process, peer.send)
+        self.membership_transfer = new_membership_transfer(channel.key, fencing_token, peer.send)
         self._file_transfer = FileTransfer(fencing_token, peer.send, db=db, turns_due=turns_due)
         self._context_transfer = ContextTransfer(
-            fencing_token, peer.send, db=db, catalog=catalog, turns_due=turns_due
+            fencing_token, peer.send, db=db, catalog=catalog, turns_due=turns_due, timings=timings
         )
         self._publisher = EventPublisher(db, channel.key, fencing_token)
         self._channel_uid = channel.metadata.uid
@@ -130,6 +137,8 @@ class AdapterSession:
         )
         async with asyncio.TaskGroup() as group:
             group.create_task(self.outbox_relay.run())
+            group.create_task(self.membership_transfer.run())
+            group.create_task(self._end_undecided_offers())
             group.create_task(self._follow_channel(configuration))
             await self._file_transfer.request_downloads()
             await self._context_transfer.request_fetches(self._channel())
@@ -149,8 +158,8 @@ class AdapterSession:
             case Fetched() | Read():
                 await self._file_transfer.handle(request)
                 return  # FileTransfer has acknowledged it.
-            case ContextFetched():
-                await self._context_transfer.store(self._channel(), request)
+            case ContextFetched() | MembershipLookedUp() | GroupsChecked():
+                await self._store_answer(request)
             case Followup():
                 await self.outbox_relay.follow_up(request)
             case Claim():
@@ -161,25 +170,39 @@ class AdapterSession:
                 ack = await self._publisher.publish(request)
         await self._peer.send(ack)
 
+    async def _store_answer(
+        self, answer: ContextFetched | MembershipLookedUp | GroupsChecked
+    ) -> None:
+        match answer:
+            case ContextFetched():
+                await self._context_transfer.store(self._channel(), answer)
+            case MembershipLookedUp():
+                await self.membership_transfer.store(self._channel(), answer)
+            case GroupsChecked():
+                await self.membership_transfer.store_faults(answer)
+
     async def _admit(self, request: Received) -> Ack:
         # An answer counts only if its prompt is known to have been sent.
         await self.outbox_relay.receipts_stored()
         channel = self._channel()
         own = tuple(message for message in request.messages if speaks_for(channel, message))
         confined = request.model_copy(update={"messages": own})
-        await self._admitter.admit(channel, self.fencing_token, confined)
+        ack = Ack(seq=request.seq)
+        if undecided := await self._admitter.admit(channel, self.fencing_token, confined):
+            groups = self._catalog.groups_to_look_up(channel.key)
+            ack = Ack(seq=request.seq, undecided=undecided, groups=groups)
         if any(message.attachments for message in own):
             await self._file_transfer.request_downloads()
         if any(message.conversation_type is ConversationType.GROUP for message in own):
             await self._context_transfer.request_fetches(channel)
         if len(own) == len(request.messages):
-            return Ack(seq=request.seq)
+            return ack
         platform = channel.declaration.platform
         refusal = f'dropped the messages from addresses that do not start with "{platform}:"'
         if not self._warned:  # Once, so that an adapter cannot fill the log.
             self._warned = True
             logger.warning("%s: %s", channel.key, refusal)
-        return Ack(seq=request.seq, refusal=refusal)
+        return ack.model_copy(update={"refusal": refusal})
 
     async def _store_report(self, request: Reported) -> None:
         report = StoredReport(
@@ -196,6 +219,14 @@ class AdapterSession:
                 sent = current
             await self._wakeup.wait()
         raise self._hangup
+
+    async def _end_undecided_offers(self) -> None:
+        """Ends the link if the adapter holds an offer whose recipient cannot be looked up.
+
+        `Withdraw` is final. An offer lapses with its link, and is made again once it is decided.
+        """
+        await self.outbox_relay.offer_stays_undecided()
+        raise Hangup("the groups of a recipient are no longer known")
 
     def _configuration(self) -> Configure:
         channel = self._channel()

@@ -19,7 +19,7 @@ from switchboard.dispatcher.tuning import Timings
 from switchboard.domain.channel.adapter_trust import Instance, may_take_link
 from switchboard.kube.cluster_protocol import Cluster
 from switchboard.resources.channel import Channel
-from switchboard.resources.resource import Key
+from switchboard.resources.resource import Key, Resource
 from switchboard.store import adapter_sessions, notify
 from switchboard.store.adapter_sessions import FencingToken, SessionState
 from switchboard.store.database import DATABASE_ERRORS, Pool
@@ -62,6 +62,8 @@ class AdapterSessions:
         self.database_answers = True
         self._sessions: dict[Key, AdapterSession] = {}
         self._catalog.channels.subscribe(self._on_channel)
+        self._catalog.policies.subscribe(self._on_subjects)
+        self._catalog.agents.subscribe(self._on_subjects)
         metrics.links.set_function(lambda: len(self._sessions))
 
     def linked(self, instance_uid: str) -> bool:
@@ -80,6 +82,7 @@ class AdapterSessions:
         on_notification = {
             Topic.LINKS: self._outbox_notifier.wake,
             Topic.REVOCATIONS: self._on_revocation,
+            Topic.MEMBERSHIPS: self._on_lookup_request,
         }
         listen = partial(notify.listen, self._database_url, on_notification)
         async with asyncio.TaskGroup() as group:
@@ -159,6 +162,17 @@ class AdapterSessions:
             if session.fencing_token.channel_id == channel_id:
                 session.outbox_relay.note_revocation()
 
+    def _on_lookup_request(self, channel_id: int) -> None:
+        for session in self._sessions.values():
+            if session.fencing_token.channel_id == channel_id:
+                session.membership_transfer.wake()
+
+    def _on_subjects(self, changed: Resource, _deleted: bool) -> None:
+        for key, session in self._sessions.items():
+            if key.namespace == changed.key.namespace:
+                session.membership_transfer.wake()
+
     def _on_channel(self, channel: Channel, _deleted: bool) -> None:
         if session := self._sessions.get(channel.key):
             session.channel_changed()
+            session.membership_transfer.wake()

@@ -13,6 +13,7 @@ from switchboard.dispatcher.concurrency import Wakeup
 from switchboard.dispatcher.inbound import attachments, chat_moves
 from switchboard.dispatcher.inbound.group_context import ContextGatherer
 from switchboard.dispatcher.inbound.routing import MessageRouter
+from switchboard.dispatcher.inbound.sender_groups import SenderGroups, without_senders
 from switchboard.dispatcher.metrics import DispatcherMetrics
 from switchboard.dispatcher.outbound.notifier import OutboxNotifier
 from switchboard.dispatcher.tuning import Timings
@@ -61,28 +62,27 @@ class Admitter:
 
     async def admit(
         self, channel: Channel, fencing_token: FencingToken, received: Received
-    ) -> None:
-        """Admits one batch of messages.
+    ) -> tuple[str, ...]:
+        """Admits one batch of messages, and returns the senders who must be looked up first.
 
         A message that the database refuses for good would block all later messages. So it is
         answered with a notice, and stored without its text.
         """
         try:
-            await self._admit(channel, fencing_token, received)
+            return await self._admit(channel, fencing_token, received)
         except DATABASE_ERRORS as error:
             if not (is_permanent(error) and received.messages):
                 raise
             *earlier, last = received.messages
             if not earlier:
                 logger.error("%s: the database refuses a message: %s", channel.key, describe(error))
-                await self._admit(channel, fencing_token, received, refused=True)
-                return
+                return await self._admit(channel, fencing_token, received, refused=True)
+            undecided: tuple[str, ...] = ()
             for message in earlier:
                 alone = received.model_copy(update={"messages": (message,), "cursor": None})
-                await self.admit(channel, fencing_token, alone)
-            await self.admit(
-                channel, fencing_token, received.model_copy(update={"messages": (last,)})
-            )
+                undecided += await self.admit(channel, fencing_token, alone)
+            rest = without_senders(received.model_copy(update={"messages": (last,)}), undecided)
+            return undecided + await self.admit(channel, fencing_token, rest)
 
     async def _admit(
         self,
@@ -91,7 +91,7 @@ class Admitter:
         received: Received,
         *,
         refused: bool = False,
-    ) -> None:
+    ) -> tuple[str, ...]:
         """Admits messages in one transaction, which holds the Channel's lock."""
         channel_id, now = fencing_token.channel_id, datetime.now(UTC)
         policies = self.catalog.policy_set(channel.key.namespace)
@@ -100,17 +100,28 @@ class Admitter:
             moved = await chat_moves.follow(tx, channel, channel_id, policies, received.moves)
 
             # Gather the facts.
-            before = await pairings.read_state(tx, channel_id)
+            policy = AdmissionPolicy(channel, policies, now)
+            groups = SenderGroups(
+                tx=tx,
+                channel_id=channel_id,
+                policy=policy,
+                named=self.catalog.named_groups(channel),
+                received=received,
+                lifetime=timedelta(seconds=self.timings.membership_lifetime),
+            )
+            before = groups.added_to(await pairings.read_state(tx, channel_id))
+            undecided = await groups.undecided(before)
+            received = without_senders(received, undecided)
             arrived = await attachments.with_album_mentions(tx, channel_id, received.messages)
             keys = [platform_id(before.account, message) for message in arrived]
             stored_keys = await messages.stored_keys(tx, channel_id, keys)
 
             # Decide.
-            policy = AdmissionPolicy(channel, policies, now)
             decision = policy.decide(before, arrived, stored_keys)
 
             # Apply the decision.
             await pairings.save(tx, channel_id, before, decision.pairing_state)
+            await groups.save(decision.pairing_state)
             admitted = [_refused(it, channel) if refused else it for it in decision.admitted]
             routed = await self._store(tx, channel, channel_id, admitted)
             for edit in () if refused else received.edits:
@@ -141,6 +152,7 @@ class Admitter:
         for move in moved:
             self.changed_access.add(channel.key)
             await chat_moves.announce(self.cluster, channel, move)
+        return undecided
 
     async def _store(
         self, tx: Transaction, channel: Channel, channel_id: int, admitted: Sequence[InboundMessage]

@@ -61,4 +61,4 @@ def _with_room(facts: AccessFacts, policies: PolicySet) -> AccessFacts:
     if len(facts.moves) < MAX_MOVES:
         return facts
     named = {old: new for old, new in facts.moves.items() if policies.names_chat(old)}
-    return AccessFacts(facts.paired, named)
+    return AccessFacts(facts.paired, named, facts.memberships)

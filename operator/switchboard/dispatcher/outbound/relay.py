@@ -12,9 +12,10 @@ from switchboard.dispatcher.metrics import DispatcherMetrics
 from switchboard.dispatcher.outbound.reply_files import outbound_file
 from switchboard.dispatcher.outbound.share_links import ShareLinks
 from switchboard.dispatcher.tuning import DispatcherLimits, Timings
-from switchboard.domain.access.authorizer import Authorizer
+from switchboard.domain.access.authorizer import Authorizer, Refusal, Requester
 from switchboard.resources.resource import Key
 from switchboard.store import adapter_sessions
+from switchboard.store.access import access
 from switchboard.store.access.access import AccessSubject
 from switchboard.store.adapter_sessions import FencingToken
 from switchboard.store.database import Pool
@@ -63,6 +64,8 @@ class OutboxRelay:
         self._all_stored = asyncio.Event()
         self._all_stored.set()
         self._in_flight: dict[int, UUID] = {}
+        self._recipients: dict[int, Requester | None] = {}
+        """The recipient of each delivery that is in flight."""
         self._held: list[UUID] = []
         self._held_until = 0.0
         self._may_have_withheld = False
@@ -115,6 +118,29 @@ class OutboxRelay:
                 await self._offer()
             await self._wakeup.wait()
 
+    async def offer_stays_undecided(self) -> None:
+        """Returns once an open offer has waited for its recipient's groups at two reviews."""
+        earlier: set[int] = set()
+        while True:
+            await asyncio.sleep(self._timings.membership_review)
+            if earlier & (undecided := await self._undecided_offers()):
+                return
+            earlier = undecided
+
+    async def _undecided_offers(self) -> set[int]:
+        checker = self._access_checker
+        if not (self._recipients and checker.catalog.groups_to_look_up(self._channel)):
+            return set()
+        facts = await access.facts(self._db, self._fencing_token.channel_id)
+        return {
+            delivery
+            for delivery, recipient in self._recipients.items()
+            if checker.refusal_for(
+                AccessSubject(self._channel, facts, recipient), Authorizer.check_delivery
+            )
+            is Refusal.AWAITING_GROUP
+        }
+
     async def _store_receipts(self) -> None:
         receipts, self._receipts = self._receipts, []
         settled = await deliveries.record_receipts(self._db, self._fencing_token, receipts)
@@ -125,6 +151,7 @@ class OutboxRelay:
         for receipt in receipts:
             if receipt.outcome is not Outcome.PARTIAL:
                 self._in_flight.pop(receipt.delivery, None)
+                self._recipients.pop(receipt.delivery, None)
             await self._send(Ack(seq=receipt.seq))
 
     async def _offer(self) -> None:
@@ -147,6 +174,7 @@ class OutboxRelay:
                     update={"file": outbound_file(offer.file, self._public_url)}
                 )
             self._in_flight[frame.id] = offer.conversation
+            self._recipients[frame.id] = offer.recipient
             await self._send(frame)
 
     def _hold(self, conversation: UUID) -> None:

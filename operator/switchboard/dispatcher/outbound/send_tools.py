@@ -7,9 +7,10 @@ from typing import NamedTuple
 from pydantic import Field
 
 from switchboard.agents.protocol import ToolRefused
+from switchboard.dispatcher.access.membership_lookups import MembershipLookups
 from switchboard.dispatcher.channel_ids import ChannelIds
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
-from switchboard.domain.access.authorizer import Authorizer, Requester
+from switchboard.domain.access.authorizer import Authorizer, Refusal, Requester
 from switchboard.domain.conversation.messages import (
     ChatLocation,
     Kind,
@@ -32,6 +33,9 @@ MAX_PENDING = 10_000
 
 RECENT_GROUP_MESSAGES = 200
 """The agent may speak first in a group while a sender of one of this many messages has access."""
+
+MAX_LOOKED_UP = 20
+"""How many of those senders are looked up at once, where their access depends on a group."""
 
 
 class Send(Model):
@@ -62,6 +66,9 @@ class TargetChat(NamedTuple):
     place: ChatLocation
     recipient: Requester
 
+    undecided: Sequence[Requester] = ()
+    """The people who might make the chat reachable, once their groups are looked up."""
+
 
 class KeyReused(ToolRefused):
     """The idempotency key was already used for a different request."""
@@ -73,6 +80,7 @@ class SendTools:
 
     db: Pool
     catalog: Catalog
+    lookups: MembershipLookups
     channel_ids: ChannelIds
     transactions: NotifyingTransactions
 
@@ -93,9 +101,12 @@ class SendTools:
         if wanted is None:
             return _not_queued("nobody is paired with the Channel; name a session")
         target = await find_target(db, authorizer, channel_id, routes, wanted)
+        if target and (updated := await after_lookup(self.lookups, authorizer, target)):
+            authorizer = updated
+            target = await find_target(db, authorizer, channel_id, routes, wanted)
         if target is None:
             return _not_queued("the Channel has no such session")
-        scope, place, recipient = target
+        scope, place, recipient, _ = target
         if refusal := authorizer.check_delivery(recipient):
             return _not_queued(refusal)
         if await outbox.has_more_than(db, channel_id, MAX_PENDING):
@@ -184,9 +195,26 @@ async def find_target(
     for channel in routes:
         on_route = replace(authorizer, channel=channel)
         if place := await _find_chat(db, on_route, channel_id, wanted):
-            recipient = await _find_recipient(db, on_route, channel_id, place)
-            found.append(TargetChat(channel.scope, place, recipient))
-    return min(found, key=lambda it: bool(authorizer.check_delivery(it.recipient)), default=None)
+            people = await _possible_recipients(db, on_route, channel_id, place)
+            found += [TargetChat(channel.scope, place, each) for each in people]
+    judged = [(authorizer.check_delivery(each.recipient), each) for each in found]
+    undecided = [each.recipient for refusal, each in judged if refusal is Refusal.AWAITING_GROUP]
+    if not judged:
+        return None
+    refusal, best = min(
+        judged, key=lambda it: (it[0] is not None, it[0] is not Refusal.AWAITING_GROUP)
+    )
+    return best._replace(undecided=undecided[:MAX_LOOKED_UP]) if refusal else best
+
+
+async def after_lookup(
+    lookups: MembershipLookups, authorizer: Authorizer, target: TargetChat
+) -> Authorizer | None:
+    """Has the target's undecided people looked up, and returns the authorizer that knows them."""
+    if not target.undecided:
+        return None
+    facts = await lookups.facts_about(authorizer.channel.key, authorizer.facts, target.undecided)
+    return replace(authorizer, facts=facts)
 
 
 async def _find_chat(
@@ -207,20 +235,20 @@ async def _find_chat(
     return await conversations.location_of_session(db, channel_id, channel.scope, wanted)
 
 
-async def _find_recipient(
+async def _possible_recipients(
     db: Db, authorizer: Authorizer, channel_id: int, place: ChatLocation
-) -> Requester:
-    """Returns the person whose access decides whether the message may be sent.
+) -> list[Requester]:
+    """Returns the people of whom one must have access for the message to be sent, owners first.
 
-    A group is represented by a recent sender who still has access, if there is such a sender.
+    A group is represented by its recent senders.
     """
     if place.peer:
-        return recipient_in(authorizer, place, place.peer)
+        return [recipient_in(authorizer, place, place.peer)]
     senders = await conversations.recent_senders(
         db, channel_id, authorizer.channel.scope, place.session, messages=RECENT_GROUP_MESSAGES
     )
     members = [recipient_in(authorizer, place, addresses) for addresses in senders or [()]]
-    return min(members, key=lambda it: (bool(authorizer.check_delivery(it)), not it.as_owner))
+    return sorted(members, key=lambda it: not it.as_owner)
 
 
 def _not_queued(reason: str) -> SendResult:

@@ -53,7 +53,7 @@ class ShareLinks:
         The list is empty once the URL's recipient has lost access.
         """
         recipient = await access.recipient_of_share_link(self.db, digest(token))
-        if recipient is None or self.access_checker.refusal_for(
+        if recipient is None or await self.access_checker.refusal_after_lookup(
             recipient, Authorizer.check_delivery
         ):
             return []

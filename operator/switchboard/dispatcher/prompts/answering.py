@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
-from switchboard.domain.access.authorizer import Requester
 from switchboard.domain.access.policy import Person
 from switchboard.domain.conversation.messages import Author, OutboundMessage
 from switchboard.domain.prompts import approvers, rendering
@@ -13,6 +12,7 @@ from switchboard.resources.agent import Agent
 from switchboard.resources.resource import Key
 from switchboard.store import prompts
 from switchboard.store.access import access
+from switchboard.store.access.access import AccessSubject
 from switchboard.store.conversation import messages
 from switchboard.store.database import Pool, Transaction
 from switchboard.store.outbound import outbox
@@ -46,7 +46,7 @@ async def ask_next(catalog: Catalog, tx: Transaction, conversation: UUID) -> Non
     paused = await turns.lock_paused_phone_call(tx, conversation) if on_call else None
     asker = await access.asker_of_prompt(tx, asked.id)
     recipient = asker.requester if asker else None
-    prompt = rendering.with_note(asked.prompt, _note(catalog, asked, recipient))
+    prompt = rendering.with_note(asked.prompt, _note(catalog, asked, asker))
     question = OutboundMessage(
         conversation=conversation,
         channel_id=asked.channel_id,
@@ -60,13 +60,18 @@ async def ask_next(catalog: Catalog, tx: Transaction, conversation: UUID) -> Non
     await prompts.set_delivery(tx, asked.id, said.delivery_id)
 
 
-def _note(catalog: Catalog, asked: StoredPrompt, asker: Requester | None) -> str | None:
+def _note(catalog: Catalog, asked: StoredPrompt, subject: AccessSubject | None) -> str | None:
     agent = _agent(catalog, asked)
     policies = catalog.policy_set(asked.channel.namespace)
-    if agent is None or asker is None:
+    if agent is None or subject is None or (asker := subject.requester) is None:
         return None
     return approvers.note_for_asker(
-        asked.prompt, agent.spec.approvers, policies, asker, catalog.notices(asked.channel)
+        asked.prompt,
+        agent.spec.approvers,
+        policies,
+        asker,
+        catalog.notices(asked.channel),
+        subject.facts.groups_of(asker.addresses),
     )
 
 

@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 from switchboard.dispatcher.channel_ids import ChannelIds
 from switchboard.dispatcher.outbound import send_tools
 from switchboard.dispatcher.prompts import abandoning, answering, reminding
+from switchboard.dispatcher.prompts.approver_lookups import possible_members
 from switchboard.dispatcher.prompts.credential_links import lacks_page, with_page
 from switchboard.dispatcher.tuning import DispatcherLimits
 from switchboard.domain.access.authorizer import Requester
@@ -62,7 +63,7 @@ class PromptSender:
         for prompt_id, prompt in zip(ids, batch, strict=True):
             if lacks_page(self.catalog, self.public_url, turn, prompt):
                 await answering.close_unasked(self.catalog, tx, prompt_id, turn.channel)
-            elif prompt.buttons and (self._from_machine or self._note(prompt)):
+            elif prompt.buttons and (self._from_machine or await self._note(prompt)):
                 for approver in await self._approvers(prompt):
                     await self._post_copy(prompt_id, prompt, approver)
         await answering.ask_next(self.catalog, tx, turn.conversation)
@@ -85,7 +86,7 @@ class PromptSender:
             unreachable or insisting or await conversations.is_archived(self.tx, turn.conversation)
         )
 
-    def _note(self, prompt: Prompt) -> str | None:
+    async def _note(self, prompt: Prompt) -> str | None:
         """Says who can approve the prompt, if the person who is asked cannot."""
         turn, author = self.turn, self.turn.author
         asker = turn.requester or Requester(
@@ -95,8 +96,11 @@ class PromptSender:
             as_owner=author.is_owner,
         )
         policies = self.catalog.policy_set(turn.channel.namespace)
+        groups = None
+        if self.catalog.groups_to_look_up(turn.channel):
+            groups = (await access.facts(self.tx, turn.channel_id)).groups_of(asker.addresses)
         return approvers.note_for_asker(
-            prompt, self.binding.agent.spec.approvers, policies, asker, self.binding.notices
+            prompt, self.binding.agent.spec.approvers, policies, asker, self.binding.notices, groups
         )
 
     async def _post(self, prompt: Prompt) -> UUID:
@@ -122,7 +126,7 @@ class PromptSender:
             in_group = turn.requester.conversation_type is ConversationType.GROUP
             if needs_number(prompt, can, must_point=in_group):
                 number = _new_number(await prompts.numbers_in_use(tx, turn.conversation))
-            shown = rendering.with_note(prompt, self._note(prompt))
+            shown = rendering.with_note(prompt, await self._note(prompt))
             question = _with_answer_form(
                 question, prompt_id, shown, can, notices, number, must_point=in_group
             )
@@ -153,7 +157,10 @@ class PromptSender:
             for channel in channels
             if channel.key.name in facts
         )
-        return approvers.find_approvers(prompt, agent.spec.approvers, filter(None, authorizers))
+        members = {each.key: await possible_members(self.tx, each, agent) for each in channels}
+        return approvers.find_approvers(
+            prompt, agent.spec.approvers, filter(None, authorizers), members
+        )
 
     async def _post_copy(self, original: UUID, prompt: Prompt, approver: Approver) -> None:
         """Posts the prompt in an approver's direct chat, but not in that chat's history."""
@@ -163,7 +170,7 @@ class PromptSender:
             return
         place = await send_tools.direct_chat_with(tx, channel, channel_id, approver.address)
         recipient = send_tools.recipient_in(authorizer, place, place.peer or ())
-        if authorizer.check_turn(recipient):
+        if not approvers.may_get_copy(authorizer, recipient):
             return
         conversation = await conversations.current(tx, channel_id, channel.scope, place)
         in_use = await prompts.numbers_in_use(tx, conversation)

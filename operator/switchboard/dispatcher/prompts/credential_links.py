@@ -58,7 +58,9 @@ async def prompt_for_token(
     if asked is None or not asked.is_open(datetime.now(UTC)):
         return None
     asker = await access.asker_of_prompt(db, asked.id)
-    return asked if asker and not access_checker.refusal_for(asker, Authorizer.check_turn) else None
+    if asker is None or await access_checker.refusal_after_lookup(asker, Authorizer.check_turn):
+        return None
+    return asked
 
 
 def _own_session(turn: Turn) -> str | None:

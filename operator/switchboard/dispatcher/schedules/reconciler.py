@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from switchboard.dispatcher.access.membership_lookups import MembershipLookups
 from switchboard.dispatcher.channel_ids import ChannelIds
 from switchboard.dispatcher.concurrency import Wakeup
 from switchboard.dispatcher.outbound import send_tools
@@ -67,12 +68,14 @@ class ScheduleReconciler:
         cluster: Cluster,
         channel_ids: ChannelIds,
         turns_due: Wakeup,
+        lookups: MembershipLookups,
         timings: Timings,
     ) -> None:
         self._db = db
         self._cluster = cluster
         self._channel_ids = channel_ids
         self._turns_due = turns_due
+        self._lookups = lookups
         self._timings = timings
         self._catalog = catalog = cluster.catalog
         self._queue = WorkQueue("schedule")
@@ -178,11 +181,14 @@ class ScheduleReconciler:
         wanted = chat.session or authorizer.owners[0]
         routes = [each for each in authorizer.channel.routed if each.agent_key == agent]
         target = await send_tools.find_target(self._db, authorizer, channel_id, routes, wanted)
+        if target and (updated := await send_tools.after_lookup(self._lookups, authorizer, target)):
+            authorizer = updated
+            target = await send_tools.find_target(self._db, authorizer, channel_id, routes, wanted)
         if target is None:
             return faults.SESSION_UNKNOWN
         if refusal := authorizer.check_turn(target.recipient):
             return faults.access_fault(refusal)
-        return _Target(channel_id, *target)
+        return _Target(channel_id, target.scope, target.place, target.recipient)
 
 
 async def _start_if_due(

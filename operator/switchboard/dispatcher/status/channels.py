@@ -16,9 +16,9 @@ from switchboard.kube.work_queue import WorkQueue
 from switchboard.resources.channel import Channel
 from switchboard.resources.channel_status import AdapterStatus
 from switchboard.resources.pairing import Pairing, PairingStatus
-from switchboard.resources.resource import Key
+from switchboard.resources.resource import Key, Resource
 from switchboard.store import adapter_sessions, channels
-from switchboard.store.access import pairings
+from switchboard.store.access import memberships, pairings
 from switchboard.store.database import Pool, Transaction, transaction
 
 WORKERS = 4
@@ -44,6 +44,8 @@ class ChannelStatusReconciler:
         self._catalog = cluster.catalog
         self._catalog.channels.subscribe(self._on_channel)
         self._catalog.pairings.subscribe(self._on_pairing)
+        self._catalog.policies.subscribe(self._on_subjects)
+        self._catalog.agents.subscribe(self._on_subjects)
         for channel in self._catalog.channels:
             self._changed_channels.add(channel.key)
 
@@ -58,6 +60,13 @@ class ChannelStatusReconciler:
 
     def _on_pairing(self, changed: Pairing, _deleted: bool) -> None:
         self._changed_channels.add(changed.key)
+
+    def _on_subjects(self, changed: Resource, _deleted: bool) -> None:
+        """Reconciles the Channels whose faulty groups the change may have added or removed."""
+        for channel in self._catalog.channels.within(changed.key.namespace):
+            shown = channel.status.adapter and channel.status.adapter.group_faults
+            if shown or self._catalog.named_groups(channel).faults:
+                self._changed_channels.add(channel.key)
 
     async def _reconcile(self, key: Key) -> float | None:
         await self._channel_ids.store_deletions(key)
@@ -80,7 +89,10 @@ class ChannelStatusReconciler:
         qr = reports.waiting_qr(report, now)
         # The Pairing goes first, so that the code is there when the phase says to fetch it.
         await self._show_pairing(channel, pairing.pairing_status(channel, pairing_state, qr))
-        status = reports.adapter_status(report, pairing_state)
+        named = self._catalog.named_groups(channel)
+        asked = named.to_look_up and channel.active
+        reported = await memberships.faults(self._db, channel_id) if asked else {}
+        status = reports.adapter_status(report, pairing_state, named.all_faults(reported))
         # An empty status is not written, since it would collide with the operator's first write.
         if status != (channel.status.adapter or AdapterStatus()):
             await self._cluster.write_adapter_status(channel, status)

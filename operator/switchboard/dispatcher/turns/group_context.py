@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
+from switchboard.dispatcher.access.membership_lookups import MembershipLookups
 from switchboard.dispatcher.concurrency import retry_on_db_error
+from switchboard.domain.access.authorizer import AccessFacts
 from switchboard.domain.conversation.group_context import (
     ContextPolicy,
     GroupContext,
@@ -23,6 +25,7 @@ class GroupContextReader:
 
     db: Pool
     catalog: Catalog
+    lookups: MembershipLookups
 
     async def read(self, turn: Turn, binding: AgentBinding) -> GroupContext | None:
         """Returns the context of a turn that a message in a group has started, if there is any."""
@@ -34,7 +37,12 @@ class GroupContextReader:
         heard_in = binding.channel.as_written.spec.space
         read = partial(group_context.of_turn, self.db, turn, turn.destination, heard_in)
         facts, stored = await retry_on_db_error("reading a group's messages", read)
+        policy = self._policy(turn, facts)
+        if policy and (senders := policy.awaiting_groups(stored, turn.route)):
+            look_up = partial(self.lookups.facts_about, turn.channel, facts, senders)
+            policy = self._policy(turn, await retry_on_db_error("looking up senders", look_up))
+        return policy.for_turn(stored, turn.route) if policy else None
+
+    def _policy(self, turn: Turn, facts: AccessFacts) -> ContextPolicy | None:
         authorizer = self.catalog.authorizer(turn.channel, facts)
-        if authorizer is None:
-            return None
-        return ContextPolicy(authorizer, datetime.now(UTC)).for_turn(stored, turn.route)
+        return ContextPolicy(authorizer, datetime.now(UTC)) if authorizer else None

@@ -9,6 +9,7 @@ from switchboard.agents.failures import AgentFailed
 from switchboard.dispatcher.concurrency import Batcher, retry_on_db_error
 from switchboard.dispatcher.metrics import DispatcherMetrics
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
+from switchboard.dispatcher.prompts.approver_lookups import ApproverLookups
 from switchboard.dispatcher.tuning import DispatcherLimits, Timings
 from switchboard.dispatcher.turns.access import TurnAccess
 from switchboard.dispatcher.turns.attempts import TurnAttempts
@@ -16,6 +17,7 @@ from switchboard.dispatcher.turns.file_memory import FileMemory
 from switchboard.dispatcher.turns.kept_files import with_kept_files
 from switchboard.dispatcher.turns.progress import ProgressReporter
 from switchboard.dispatcher.turns.results import ResultCommitter
+from switchboard.dispatcher.watches.matching import AccessUndecided
 from switchboard.domain.conversation import recovery
 from switchboard.domain.conversation.failures import FailureKind
 from switchboard.domain.conversation.messages import Kind, OutboundMessage
@@ -36,6 +38,7 @@ class TurnRunner:
         attempts: TurnAttempts,
         access: TurnAccess,
         results: ResultCommitter,
+        approver_lookups: ApproverLookups,
         *,
         db: Pool,
         transactions: NotifyingTransactions,
@@ -45,6 +48,7 @@ class TurnRunner:
     ) -> None:
         self._attempts = attempts
         self._access = access
+        self._approver_lookups = approver_lookups
         self._db = db
         self._transactions = transactions
         self._metrics = metrics
@@ -94,10 +98,15 @@ class TurnRunner:
                     result = await self._attempts.tag(turn, binding)
                 else:
                     result = await self._attempts.reply(turn, binding, progress, make_room)
+            except AccessUndecided:
+                return await self._postpone(turn, self._timings.access_retry)
             except Exception as error:
                 if await self._retry(turn, binding, failure := _failure_from(error)):
                     return None
                 result = await self._give_up(turn, binding, failure, progress.text)
+            if result and result.prompts:
+                prepare = partial(self._approver_lookups.prepare, result)
+                await retry_on_db_error("looking up approvers", prepare)
             if result:
                 await self._commit(replace(result, first_text_at=progress.first_text_at))
             return None

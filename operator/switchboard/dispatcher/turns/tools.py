@@ -14,7 +14,7 @@ from switchboard.dispatcher.schedules.tools import ScheduleTools
 from switchboard.dispatcher.turns.progress import show_remote_tool
 from switchboard.dispatcher.watches.tools import CANCEL_WATCH, WatchTools
 from switchboard.domain.access import tools
-from switchboard.domain.access.authorizer import Authorizer
+from switchboard.domain.access.authorizer import Authorizer, Refusal
 from switchboard.domain.conversation.journal import (
     Step,
     StepKind,
@@ -222,7 +222,10 @@ class ToolboxFactory:
         binding = self.catalog.binding(turn)
         if binding is None or binding.agent.key != agent.key:
             return None
-        if refusal := self.access_checker.refusal_for(sender, Authorizer.check_turn):
+        refusal = await self.access_checker.refusal_after_lookup(sender, Authorizer.check_turn)
+        if refusal is Refusal.AWAITING_GROUP:
+            raise ToolForbidden(f"this turn may use no tools yet, because {refusal}; try again")
+        if refusal:
             raise ToolForbidden(f"this turn may use no tools, because {refusal}; end it")
         return self.for_turn(turn, binding)
 

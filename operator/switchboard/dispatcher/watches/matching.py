@@ -30,6 +30,10 @@ from switchboard.store.database import Db, Pool, Transaction, transaction
 Ask = Callable[[TurnAttempt], Awaitable[AgentReply]]
 
 
+class AccessUndecided(Exception):
+    """The turn has to wait until someone's groups have been looked up."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class WatchMatcher:
     """Decides whether a message matches a watch, and stores the match."""
@@ -61,7 +65,11 @@ class WatchMatcher:
             await retry_on_db_error("storing a match", commit)
 
     async def _load_filter(self, db: Db, watch: Watch, signal: Signal) -> WatchFilter:
-        return await WatchFilter.load(self.catalog, self.access_checker, db, [watch], [signal])
+        """Raises AccessUndecided if the filter cannot judge the signal yet."""
+        loaded = await WatchFilter.load(self.catalog, self.access_checker, db, [watch], [signal])
+        if loaded.awaits_groups(watch, signal):
+            raise AccessUndecided
+        return loaded
 
     async def _charge(self, turn: Turn, watch: Watch) -> bool:
         async with transaction(self.db) as tx:

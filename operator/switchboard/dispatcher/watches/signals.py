@@ -43,7 +43,7 @@ async def record_signals(
         WatchAndMessage(watch.id, message_id)
         for message_id, signal in recorded.items()
         for watch in listening
-        if watch_filter.includes(watch, signal)
+        if watch_filter.may_include(watch, signal)
     ]
     if pairs:
         await signals.queue_tag_turns(tx, pairs)

@@ -163,7 +163,7 @@ class WatchTools:
         pairs = [
             WatchAndMessage(watch.id, it)
             for it in recent
-            if watch_filter.includes(watch, recent[it])
+            if watch_filter.may_include(watch, recent[it])
         ]
         await signals.queue_tag_turns(tx, pairs[::-1] if watch.spec.continuous else pairs)
 

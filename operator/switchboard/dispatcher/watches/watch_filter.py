@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from switchboard.dispatcher.access.checks import AccessChecker
-from switchboard.domain.access.authorizer import AccessFacts, Authorizer
+from switchboard.domain.access.authorizer import AccessFacts, Authorizer, Refusal
 from switchboard.domain.watches import watches
 from switchboard.domain.watches.watches import Signal, Watch, WatchScope
 from switchboard.kube.resource_catalog import Catalog
@@ -59,8 +59,30 @@ class WatchFilter:
             authorizer is not None
             and scope_is_valid(self._catalog, watch.scope)
             and watches.may_match(watch, signal, authorizer)
-            and self._opener_has_access(watch)
+            and self._refusal_of_opener(watch) is None
         )
+
+    def awaits_groups(self, watch: Watch, signal: Signal) -> bool:
+        """Says whether the watch has to wait for the groups of its opener, or of the sender."""
+        authorizer = self._authorizer(signal)
+        if not (
+            authorizer
+            and scope_is_valid(self._catalog, watch.scope)
+            and watches.passes_filters(watch, signal, authorizer)
+        ):
+            return False
+        for_watcher = authorizer.check_signal(signal.sender, watch.scope.agent)
+        for_tagger = authorizer.check_signal(signal.sender)
+        needed = {for_watcher, self._refusal_of_opener(watch)}
+        if needed - {None, Refusal.AWAITING_GROUP}:
+            return False
+        if Refusal.AWAITING_GROUP in (for_watcher, for_tagger):
+            self._access_checker.lookups.request(authorizer.channel.key, [signal.sender])
+        return Refusal.AWAITING_GROUP in (*needed, for_tagger)
+
+    def may_include(self, watch: Watch, signal: Signal) -> bool:
+        """Says whether a tag turn is to be queued. That turn checks again, and waits if it must."""
+        return self.includes(watch, signal) or self.awaits_groups(watch, signal)
 
     def has_tagger(self, signal: Signal) -> bool:
         """Says whether the Agent of the signal's route may read the message to tag it."""
@@ -73,8 +95,8 @@ class WatchFilter:
         key = Key(self._namespace, signal.channel)
         return self._catalog.authorizer(key, self._facts[signal.channel])
 
-    def _opener_has_access(self, watch: Watch) -> bool:
+    def _refusal_of_opener(self, watch: Watch) -> Refusal | None:
         if (name := watch.scope.channel) is None:
-            return True
+            return None
         opener = AccessSubject(Key(self._namespace, name), self._facts[name], watch.requester)
-        return not self._access_checker.refusal_for(opener, Authorizer.check_watch)
+        return self._access_checker.refusal_for(opener, Authorizer.check_watch)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from switchboard.domain.access import pairing
 from switchboard.domain.access.authorizer import Authorizer, Requester
 from switchboard.domain.access.pairing import PairingState
-from switchboard.domain.access.policy import PolicySet
+from switchboard.domain.access.policy import PolicySet, awaited_group
+from switchboard.domain.conversation.group_context import gives_context
 from switchboard.domain.conversation.messages import (
     Author,
     InboundMessage,
@@ -20,6 +21,7 @@ from switchboard.domain.conversation.messages import (
 )
 from switchboard.resources.access_policy import Action
 from switchboard.resources.channel import Channel, Groups, Mode
+from switchboard.resources.subjects import Subjects
 from switchboard_adapter.contract.messages import ConversationType, Message
 
 
@@ -133,6 +135,34 @@ class AdmissionPolicy:
         if is_caption or not authorizer.decide(Action.RECEIVE_MESSAGE, requester).allowed:
             return None
         return self._candidate(pairing_state, message, requester)
+
+    def awaits_groups(
+        self, pairing_state: PairingState, message: Message, approvers: Iterable[Subjects]
+    ) -> bool:
+        """Says whether what becomes of the message depends on a group that is not known.
+
+        `approvers` are those of the prompts that the message may answer.
+        """
+        authorizer = self._authorizer(pairing_state)
+        if authorizer.awaits_pairing:
+            return False
+        requester = _requester(authorizer, message)
+        if authorizer.undecided_route(requester):
+            return any(_is_heard(each, message) for each in self.channel.routed)
+        if not _is_heard(authorizer.route_of(requester), message):
+            return False
+        decisions = [authorizer.decide(action, requester) for action in Action]
+        if any(each.awaits_group for each in decisions):
+            return True
+        person = authorizer.person(requester)
+        allowed = any(each.allowed for each in decisions)
+        return allowed and any(awaited_group(each, person) for each in approvers)
+
+    def knows_sender(self, pairing_state: PairingState, message: Message) -> bool:
+        """Says whether a rule allows the sender anything in the message's chat."""
+        authorizer = self._authorizer(pairing_state)
+        requester = _requester(authorizer, message)
+        return any(authorizer.decide(action, requester).allowed for action in Action)
 
     def _judge(
         self, pairing_state: PairingState, message: Message
@@ -248,6 +278,14 @@ def _requester(authorizer: Authorizer, message: Message) -> Requester:
         unverified=sender.unverified,
     )
     return authorizer.routed(requester)
+
+
+def _is_heard(channel: Channel, message: Message) -> bool:
+    """Says whether the message would be stored on this route, if its sender were allowed."""
+    if not _in_group(message) or channel.spec.groups is Groups.ALWAYS:
+        return True
+    stores_context = gives_context(channel) and not channel.declaration.abilities.history
+    return channel.spec.groups is Groups.MENTION and (message.mentioned or stores_context)
 
 
 def _in_group(message: Message) -> bool:

@@ -5,8 +5,8 @@ message is admitted, and again at every later point at which that work acts or r
 """
 
 import operator
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from pydantic import Field
@@ -19,9 +19,11 @@ from switchboard.domain.access.policy import (
     Person,
     PolicySet,
     takes_route,
+    undecided_route,
 )
 from switchboard.resources.access_policy import Action
 from switchboard.resources.channel import NO_ROUTE, Channel, Groups
+from switchboard_adapter.contract.membership import Membership
 from switchboard_adapter.contract.messages import ChatMove, ConversationType
 from switchboard_adapter.contract.model import Model
 
@@ -63,6 +65,9 @@ class AccessFacts:
     moves: Mapping[str, str] = field(default_factory=dict)
     """Maps each former id of a group to the group's present id."""
 
+    memberships: Mapping[str, Mapping[str, bool | None]] = field(default_factory=dict)
+    """Whether each address is in each group of people, as far as the platform has lately said."""
+
     def owners(self, channel: Channel) -> tuple[str, ...]:
         """Returns the owner's addresses: those in the spec, and those that were paired by code."""
         return channel.spec.pairing.addresses + self.paired
@@ -84,7 +89,16 @@ class AccessFacts:
         """Returns the facts as they are after a group has moved to a new id."""
         moves = {**self.moves, **dict.fromkeys(self.ids_of(move.old), move.new)}
         moves.pop(move.new, None)
-        return AccessFacts(self.paired, moves)
+        return replace(self, moves=moves)
+
+    def knowing(self, attested: Iterable[Membership]) -> "AccessFacts":
+        """Returns the facts with these memberships in place of any earlier ones."""
+        answers = {each.address: each.groups for each in attested}
+        return replace(self, memberships={**self.memberships, **answers})
+
+    def groups_of(self, addresses: tuple[str, ...]) -> Mapping[str, bool | None]:
+        """Returns what is known about the groups of the person who has these addresses."""
+        return self.memberships.get(addresses[0], {}) if addresses else {}
 
 
 class Refusal(StrEnum):
@@ -97,13 +111,19 @@ class Refusal(StrEnum):
     TOOL_WITHDRAWN = "the Channel's tools no longer permit it"
     REROUTED = "the person's messages in that chat take another of the Channel's routes"
     UNRESOLVED = "a Deny rule that is not Ready may mean the person"
+    AWAITING_GROUP = "the platform has not said whether the person is in a group that matters"
     AWAITING_PAIRING = "the Channel admits nobody until someone is paired"
     CHANNEL_MISSING = "the Channel is gone"
 
     @property
     def undecided(self) -> bool:
         """Whether the person may still have the right. Their work is then kept, and waits."""
-        return self in (Refusal.UNRESOLVED, Refusal.AWAITING_PAIRING, Refusal.CHANNEL_MISSING)
+        return self in (
+            Refusal.UNRESOLVED,
+            Refusal.AWAITING_GROUP,
+            Refusal.AWAITING_PAIRING,
+            Refusal.CHANNEL_MISSING,
+        )
 
 
 @dataclass(frozen=True)
@@ -130,16 +150,20 @@ class Authorizer:
         return not set(addresses).isdisjoint(self.owners)
 
     def person(self, requester: Requester) -> Person:
-        """Returns the requester with their present Contacts and pairing."""
+        """Returns the requester with their present Contacts, pairing and groups."""
         return self.policies.person(
             requester.addresses,
             is_owner=self.is_paired(requester.addresses),
             bot=requester.bot,
             unverified=requester.unverified,
+            groups=self.facts.groups_of(requester.addresses),
         )
 
     def route_of(self, requester: Requester) -> Channel:
-        """Returns the Channel through the route that the person's next message would take."""
+        """Returns the Channel through the route that the person's next message would take.
+
+        A route whose groups are unknown is passed over here. Every decision then waits.
+        """
         written = self.channel.as_written
         if not written.spec.routes:
             return written
@@ -156,7 +180,17 @@ class Authorizer:
         """Returns what the rules alone decide. `watcher` is an Agent that watches the Channel."""
         channel = self.channel.through(requester.route) or self.route_of(requester)
         query = self._query(channel, requester, watcher)
-        return self.policies.decide(action, self.person(requester), query)
+        return self.undecided_route(requester) or self.policies.decide(
+            action, self.person(requester), query
+        )
+
+    def undecided_route(self, requester: Requester) -> Decision | None:
+        """Returns a decision to wait, if the person's route depends on a group that is unknown."""
+        written = self.channel.as_written
+        if not written.spec.routes:
+            return None
+        query = self._query(written, requester)
+        return undecided_route(written.spec.routes, self.person(requester), query)
 
     def check_turn(self, requester: Requester) -> Refusal | None:
         """Checks that a turn may start, resume or call a tool for this person."""
@@ -204,6 +238,8 @@ class Authorizer:
         in_group = requester.conversation_type is ConversationType.GROUP
         if self.channel.problem and requester.route:  # Its routes may be the unreadable part.
             return Refusal.CHANNEL_MISSING
+        if self.undecided_route(requester):
+            return Refusal.AWAITING_GROUP
         # A person who has lost all access is refused for that reason, and is told nothing.
         channel = self.route_of(requester)
         if in_group and channel.spec.groups is Groups.IGNORE:
@@ -212,6 +248,8 @@ class Authorizer:
         decision = self.policies.decide(action, self.person(requester), query)
         if decision.allowed:
             return Refusal.AWAITING_PAIRING if self.awaits_pairing else self._check_route(requester)
+        if decision.awaits_group:
+            return Refusal.AWAITING_GROUP
         if decision.unresolved:
             return Refusal.UNRESOLVED
         return Refusal.NOT_ALLOWED if decision == DENIED_BY_DEFAULT else Refusal.DENIED

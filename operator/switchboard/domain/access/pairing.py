@@ -75,9 +75,12 @@ class PairingState:
     moves: Mapping[str, str] = field(default_factory=dict)
     """Maps each former id of a group to the group's present id."""
 
+    memberships: Mapping[str, Mapping[str, bool | None]] = field(default_factory=dict)
+    """Whether each address is in each group of people, as far as the platform has lately said."""
+
     @property
     def access_facts(self) -> AccessFacts:
-        return AccessFacts(self.addresses, self.moves)
+        return AccessFacts(self.addresses, self.moves, self.memberships)
 
 
 def reconcile_code(

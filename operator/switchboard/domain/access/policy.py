@@ -2,8 +2,14 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from switchboard.domain.access.groups import (
+    attesting_platforms,
+    is_well_formed,
+    mistake_in,
+    platform_of,
+)
 from switchboard.resources.access_policy import AccessPolicy, AccessRule, Action, Effect
 from switchboard.resources.agent import Agent
 from switchboard.resources.channel import Channel
@@ -30,6 +36,28 @@ class Person:
     """Whether the addresses could be forged. A Deny applies to them, but they grant nothing."""
 
     contacts: tuple[Contact, ...] = ()
+
+    groups: Mapping[str, bool | None] = field(default_factory=dict, compare=False)
+    """Whether the person is in each group, as far as their platform has lately said."""
+
+    def memberships(self, subjects: Subjects) -> dict[str, bool | None]:
+        """Returns whether the person is in each of the subjects' groups, or None if it is unknown.
+
+        It leaves out the groups that they cannot be in: a bot is in none, and a person only in
+        those of the platform on which they write.
+        """
+        if not subjects.groups or self.bot or not self.addresses:
+            return {}
+        own = (it for it in subjects.groups if platform_of(it) == platform_of(self.addresses[0]))
+        return {group: self.groups.get(group) for group in own if is_well_formed(group)}
+
+    def group_among(self, subjects: Subjects) -> str | None:
+        """Returns one of the subjects' groups that the person is known to be in."""
+        return next((group for group, is_in in self.memberships(subjects).items() if is_in), None)
+
+    def unknown_among(self, subjects: Subjects) -> str | None:
+        """Returns one of the subjects' groups that the person may or may not be in."""
+        return next((it for it, is_in in self.memberships(subjects).items() if is_in is None), None)
 
     @property
     def contact(self) -> Contact | None:
@@ -65,10 +93,17 @@ class Decision:
     allowed: bool
 
     rule: str
-    """The deciding rule: `POLICY/rules[N]`, `self` for the owner, or `default`."""
+    """The deciding rule: `POLICY/rules[N]`, `self` for the owner, `default`, or `routes/NAME` for
+    a route that may apply."""
 
     unresolved: bool = False
     """Whether the rule is a Deny that names something unknown, and may mean this sender."""
+
+    group: str | None = None
+    """The group by which the rule matches the sender, or may match them."""
+
+    awaits_group: bool = False
+    """Whether it is not known if the sender is in that group, so that nothing is decided yet."""
 
 
 ALLOWED_AS_OWNER = Decision(True, "self")
@@ -83,7 +118,7 @@ class _Rule:
     spec: AccessRule
 
     unknown_sender: bool
-    """Whether the rule names a missing Contact, or an address that nobody can have."""
+    """Whether the rule names a missing Contact, or an address or a group that matches nobody."""
 
     unknown_channel: bool
     unknown_agent: bool
@@ -102,6 +137,11 @@ class _Rule:
         )
         return all(listed is None or actual in listed for listed, actual in filters)
 
+    def may_cover(self, channel: Channel) -> bool:
+        """Returns whether the rule may apply on any route of the Channel, for any Agent."""
+        agent, is_deny = next(iter(self.spec.agents or ()), ""), self.spec.effect is Effect.DENY
+        return any(self.covers(each, agent, unknown_matches=is_deny) for each in channel.routed)
+
     def applies(self, query: AccessQuery, *, unknown_matches: bool = False) -> bool:
         """Returns whether all of the rule's filters match, whoever the sender is."""
         agent = query.watcher or query.channel.agent_key.name
@@ -113,9 +153,9 @@ class _Rule:
         """Returns whether correcting this Deny's faults could make it match the sender."""
         if self.unknown_sender and self.applies(query):
             return True
-        return _names_person(self.spec.subjects, person) and self.applies(
-            query, unknown_matches=True
-        )
+        subjects = self.spec.subjects
+        named = _names_person(subjects, person) or person.group_among(subjects) is not None
+        return named and self.applies(query, unknown_matches=True)
 
 
 class PolicySet:
@@ -137,12 +177,16 @@ class PolicySet:
 
         channel_names, agent_names = ({it.key.name for it in each} for each in (channels, agents))
         any_platform = any(channel.image for channel in channels)
+        self.attesting = attesting_platforms(channels)
         self._rules = [
             _Rule(
                 name=f"{policy.key.name}/rules[{index}]",
                 spec=rule,
                 unknown_sender=rule.effect is Effect.DENY
-                and has_unknown_sender(rule.subjects, contacts, any_platform=any_platform),
+                and (
+                    has_unknown_sender(rule.subjects, contacts, any_platform=any_platform)
+                    or any(mistake_in(it, self.attesting) for it in rule.subjects.groups or ())
+                ),
                 unknown_channel=not channel_names.issuperset(rule.channels or ()),
                 unknown_agent=not agent_names.issuperset(rule.agents or ()),
             )
@@ -157,6 +201,7 @@ class PolicySet:
         is_owner: bool,
         bot: bool = False,
         unverified: bool = False,
+        groups: Mapping[str, bool | None] | None = None,
     ) -> Person:
         """Returns the sender with these addresses, with the Contacts that list them."""
         found = {c.key: c for address in addresses for c in self._by_address.get(address, ())}
@@ -166,22 +211,22 @@ class PolicySet:
             bot=bot,
             unverified=unverified,
             contacts=(*found.values(),),
+            groups=groups or {},
         )
 
     def decide(self, action: Action, person: Person, query: AccessQuery) -> Decision:
         """Decides whether the person may take the action.
 
-        The order is: any Deny, then the owner, then an Allow by name, then an Allow of `anyone`. A
-        faulty Deny never fails open: `anyone` admits nobody whom that Deny may mean.
+        The order is: any Deny, then the owner, then an Allow by name, then an Allow of a group or
+        of `anyone`. A Deny never fails open. Until it is known whether the person is in its group,
+        nothing is decided. If it is faulty, groups and `anyone` admit nobody whom it may mean.
         """
         denies, allows = (
             self._rules_with(Effect.DENY, action),
             self._rules_with(Effect.ALLOW, action),
         )
-        for rule in denies:
-            subjects = rule.spec.subjects
-            if rule.applies(query) and (subjects.anyone or _names_person(subjects, person)):
-                return Decision(False, rule.name)
+        if denial := _denial([it for it in denies if it.applies(query)], person):
+            return denial
         other_agent = query.watcher not in (None, query.channel.agent_key.name)
         if person.is_owner and not other_agent:
             return ALLOWED_AS_OWNER
@@ -190,14 +235,22 @@ class PolicySet:
             if not person.unverified and _names_person(rule.spec.subjects, person):
                 return Decision(True, rule.name)
         for rule in allows:
-            if rule.spec.subjects.anyone and not person.bot:
-                faulty_deny = next((it for it in denies if it.may_mean(person, query)), None)
-                return (
-                    Decision(False, faulty_deny.name, True)
-                    if faulty_deny
-                    else Decision(True, rule.name)
+            group = None if person.unverified else person.group_among(rule.spec.subjects)
+            if group or (rule.spec.subjects.anyone and not person.bot):
+                return _faulty_denial(denies, person, query) or Decision(
+                    True, rule.name, group=group
                 )
-        return DENIED_BY_DEFAULT
+        return (None if person.unverified else _awaiting_group(allows, person)) or DENIED_BY_DEFAULT
+
+    def groups_for(self, channel: Channel) -> list[str]:
+        """Returns the groups of the rules that may apply to the Channel, those of a Deny first."""
+        with_groups = (it for it in self._rules if it.spec.subjects.groups)
+        return [
+            group
+            for rule in sorted(with_groups, key=lambda it: it.spec.effect is not Effect.DENY)
+            if rule.may_cover(channel)
+            for group in rule.spec.subjects.groups or ()
+        ]
 
     def admits_guests(self, channel: Channel) -> bool:
         """Returns whether a rule may let someone besides the owner start a turn on the Channel."""
@@ -214,9 +267,41 @@ class PolicySet:
         return [it for it in self._rules if it.spec.effect is effect and action in it.spec.actions]
 
 
+def _denial(denies: Sequence[_Rule], person: Person) -> Decision | None:
+    """Returns the decision of a Deny that matches the person, or else of one that may."""
+    for rule in denies:
+        if rule.spec.subjects.anyone or _names_person(rule.spec.subjects, person):
+            return Decision(False, rule.name)
+        if group := person.group_among(rule.spec.subjects):
+            return Decision(False, rule.name, group=group)
+    return _awaiting_group(denies, person)
+
+
+def _faulty_denial(denies: Sequence[_Rule], person: Person, query: AccessQuery) -> Decision | None:
+    """Returns the decision of a Deny that could match the person once its faults are corrected."""
+    if faulty := next((it for it in denies if it.may_mean(person, query)), None):
+        return Decision(False, faulty.name, unresolved=True)
+    return _awaiting_group([it for it in denies if it.applies(query, unknown_matches=True)], person)
+
+
+def _awaiting_group(rules: Sequence[_Rule], person: Person) -> Decision | None:
+    for rule in rules:
+        if group := person.unknown_among(rule.spec.subjects):
+            return Decision(False, rule.name, group=group, awaits_group=True)
+    return None
+
+
 def includes(subjects: Subjects, person: Person) -> bool:
     """Returns whether a right that is given to these subjects is given to this person."""
-    return subjects.anyone or (not person.unverified and _names_person(subjects, person))
+    named = _names_person(subjects, person) or person.group_among(subjects) is not None
+    return subjects.anyone or (named and not person.unverified)
+
+
+def awaited_group(subjects: Subjects | None, person: Person) -> str | None:
+    """Returns a group that has to be looked up before `includes` can be believed, if any."""
+    if subjects is None or person.unverified or includes(subjects, person):
+        return None
+    return person.unknown_among(subjects)
 
 
 def takes_route(route: Route, person: Person, query: AccessQuery) -> bool:
@@ -225,6 +310,19 @@ def takes_route(route: Route, person: Person, query: AccessQuery) -> bool:
     return query.is_in(match.chats, match.conversation_types) and (
         match.subjects is None or includes(match.subjects, person)
     )
+
+
+def undecided_route(routes: Sequence[Route], person: Person, query: AccessQuery) -> Decision | None:
+    """Returns a decision to wait, if the person's route depends on an unknown group."""
+    for route in routes:
+        if takes_route(route, person, query):
+            return None
+        match = route.match
+        if query.is_in(match.chats, match.conversation_types) and (
+            group := awaited_group(match.subjects, person)
+        ):
+            return Decision(False, f"routes/{route.name}", group=group, awaits_group=True)
+    return None
 
 
 def can_match(address: str, *, any_platform: bool) -> bool:
@@ -271,7 +369,7 @@ def _names_person(subjects: Subjects, person: Person) -> bool:
 
 
 def _names_guests(subjects: Subjects) -> bool:
-    named = subjects.addresses or subjects.contacts or subjects.contact_selector
+    named = subjects.addresses or subjects.contacts or subjects.contact_selector or subjects.groups
     return subjects.anyone or bool(named)
 
 

@@ -1,13 +1,15 @@
 """Finds names in an AccessPolicy that can match nothing, which are usually typing mistakes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from switchboard.domain.access.groups import attesting_platforms, mistake_in
 from switchboard.domain.access.policy import can_match, names_contact
 from switchboard.domain.channel.facts import Fault
 from switchboard.domain.channel.readiness import unreadable_fault
+from switchboard.domain.channel.reasons import OperatorReason
 from switchboard.resources.access_policy import AccessPolicy, AccessRule, Effect
 from switchboard.resources.agent import Agent
 from switchboard.resources.channel import Channel
@@ -16,14 +18,16 @@ from switchboard_adapter.contract.platforms import DECLARATIONS
 
 MAX_FAULTS_SHOWN = 3
 INVALID_ADDRESS = "InvalidAddress"
+INVALID_GROUP = "InvalidGroup"
 CONTACT_UNREADABLE = "ContactUnreadable"
 
 _BUILT_IN = [each for each in DECLARATIONS.values() if each.platform]
 _ADDRESS_HELP = {each.platform: each.address_help for each in _BUILT_IN if each.platform}
 
-_CLOSES_SCOPE = "Until then, `anyone` admits nobody in this rule's scope"
-_CLOSES_TO_NAMED = "Until then, `anyone` does not admit the senders that this rule names"
-_CLOSES_NAMESPACE = "Until then, `anyone` admits nobody in this namespace"
+_CLOSES_SCOPE = "Until then, `anyone` and `groups` admit nobody in this rule's scope"
+_CLOSES_CHANNEL = "Until then, nobody in this rule's scope is admitted there"
+_CLOSES_TO_NAMED = "Until then, `anyone` and `groups` do not admit the senders that this rule names"
+_CLOSES_NAMESPACE = "Until then, `anyone` and `groups` admit nobody in this namespace"
 
 
 class _Flaw(NamedTuple):
@@ -53,6 +57,7 @@ def policy_fault(
     known = {(each.kind, each.key.name) for each in (*channels, *agents, *contacts)}
     flaws = partial(_address_flaws, any_platform=any(it.image for it in channels))
     flawed = [(each, flaw) for each in contacts for flaw in flaws(each.spec.addresses)]
+    attesting = attesting_platforms(channels)
     broken = [each for each in contacts if each.problem]
     # A Deny's faults come first, so that the message always says why people are kept out.
     rules = sorted(
@@ -66,8 +71,13 @@ def policy_fault(
                 *_unreadable_contacts(rule, broken),
                 *_missing_resources(rule, known),
                 *_unmatchable_addresses(rule, flaws, flawed),
+                *_malformed_groups(rule, attesting),
+                *_unavailable_groups(rule, channels),
             ),
-            key=lambda it: rule.effect is Effect.DENY and it.deny_consequence != _CLOSES_SCOPE,
+            key=lambda it: (
+                rule.effect is Effect.DENY
+                and it.deny_consequence not in (_CLOSES_SCOPE, _CLOSES_CHANNEL)
+            ),
         )
     )
     shown = list(islice(faults, MAX_FAULTS_SHOWN + 1))
@@ -88,7 +98,7 @@ def _as_fault(index: int, rule: AccessRule, flaw: _Flaw) -> Fault:
 
 
 def _unreadable_contacts(rule: AccessRule, broken: Sequence[Contact]) -> Iterator[_Flaw]:
-    allows_anyone = rule.effect is Effect.ALLOW and rule.subjects.anyone
+    allows_anyone = rule.effect is Effect.ALLOW and (rule.subjects.anyone or rule.subjects.groups)
     for contact in broken:
         if allows_anyone or names_contact(rule.subjects, contact):
             cause = (
@@ -121,6 +131,24 @@ def _unmatchable_addresses(
     for contact, flaw in flawed:
         if names_contact(rule.subjects, contact):
             yield flaw._replace(message=f'in Contact "{contact.key.name}", {flaw.message}')
+
+
+def _malformed_groups(rule: AccessRule, attesting: Collection[str | None]) -> Iterator[_Flaw]:
+    for group in dict.fromkeys(rule.subjects.groups or ()):
+        if cure := mistake_in(group, attesting):
+            yield _Flaw(INVALID_GROUP, f'"{group}" matches nobody; {cure}', _CLOSES_SCOPE)
+
+
+def _unavailable_groups(rule: AccessRule, channels: Sequence[Channel]) -> Iterator[_Flaw]:
+    """Yields a flaw for each group that one of the rule's Channels cannot look up."""
+    for channel in channels:
+        name, adapter = channel.key.name, channel.status.adapter
+        if not adapter or name not in (rule.channels or (name,)):
+            continue
+        for fault in adapter.group_faults or ():
+            if fault.group in (rule.subjects.groups or ()):
+                cause = f'the Channel "{name}" cannot look up "{fault.group}": {fault.message}'
+                yield _Flaw(OperatorReason.GROUP_UNAVAILABLE, cause, _CLOSES_CHANNEL)
 
 
 def _address_flaws(addresses: Sequence[str], *, any_platform: bool) -> Iterator[_Flaw]:

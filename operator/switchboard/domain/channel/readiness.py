@@ -16,6 +16,7 @@ HasReadiness = Agent | AccessPolicy | Contact | Schedule
 
 _STALLING = frozenset(
     {
+        *("GroupUnavailable", "InvalidGroup"),
         *("InvalidAddress", "InvalidMapping", "InvalidSchedule", "InvalidSpec"),
         *("SecretInvalid", "UnknownTimeZone", "UrlRefused"),
     }
@@ -64,7 +65,7 @@ def unreadable_fault(resource: HasReadiness) -> Fault | None:
     if resource.problem is None:
         return None
     meanwhile = {Agent.kind: "its turns wait", Schedule.kind: "it starts no turn"}.get(
-        resource.kind, "`anyone` admits nobody in this namespace"
+        resource.kind, "`anyone` and `groups` admit nobody in this namespace"
     )
     message = f"{resource.problem}; correct the manifest. Until then, {meanwhile}"
     return Fault(reason=OperatorReason.INVALID_SPEC, message=message)

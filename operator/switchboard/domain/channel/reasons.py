@@ -30,6 +30,8 @@ class OperatorReason(StrEnum):
     WEBHOOK_REGISTERED = "WebhookRegistered"
     WEBHOOK_DRIFTED = "WebhookDrifted"
 
+    GROUP_UNAVAILABLE = "GroupUnavailable"
+
     AGENT_MISSING = "AgentMissing"
     DISPATCHER_UNREACHABLE = "DispatcherUnreachable"
     CRASHED = "Crashed"

@@ -1,9 +1,10 @@
 """Turns what an adapter reported into what its Channel's status shows."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 from switchboard.domain.access.pairing import PairingState
-from switchboard.resources.channel_status import AdapterStatus, ConnectionStatus
+from switchboard.resources.channel_status import AdapterStatus, ConnectionStatus, GroupFault
 from switchboard_adapter.contract.frames import Qr
 from switchboard_adapter.contract.model import Model
 from switchboard_adapter.contract.report import Report, State
@@ -32,13 +33,19 @@ def waiting_qr(stored: StoredReport | None, now: datetime) -> Qr | None:
     return qr if qr and now < qr.expires_at else None
 
 
-def adapter_status(stored: StoredReport | None, pairing_state: PairingState) -> AdapterStatus:
+def adapter_status(
+    stored: StoredReport | None,
+    pairing_state: PairingState,
+    group_faults: Mapping[str, str] | None = None,
+) -> AdapterStatus:
+    faults = (GroupFault(group=group, message=why) for group, why in (group_faults or {}).items())
     return AdapterStatus(
         connection=_connection(stored) if stored else None,
         account=pairing_state.account_name,
         has_connected=pairing_state.has_connected,
         awaits_scan=pairing_state.awaits_scan or None,
         paired_addresses=len(pairing_state.addresses),
+        group_faults=tuple(faults) or None,
     )
 
 

@@ -25,6 +25,7 @@ def next_status(facts: ChannelFacts, diagnosis: Diagnosis) -> ChannelStatus:
         _paired(facts),
         *([_linked(facts)] if channel.declaration.linked_device else []),
         *([_registered(connection)] if channel.takes_webhooks else []),
+        *_group_faults(facts),
         generation=generation,
         now=facts.now,
     ).model_copy(update={"webhook_url": naming.webhook_url(channel, facts.public_url)})
@@ -66,6 +67,14 @@ def _registered(connection: Finding) -> Verdict:
     # Only a connected adapter can ask the platform.
     holds = False if connection.reason == OperatorReason.WEBHOOK_DRIFTED else None
     return Verdict("WebhookRegistered", holds, connection.reason, connection.message)
+
+
+def _group_faults(facts: ChannelFacts) -> list[Verdict]:
+    if not (faults := facts.adapter.group_faults):
+        return []
+    more = "; status.adapter.groupFaults has more" if len(faults) > 1 else ""
+    message = f'"{faults[0].group}" cannot be looked up: {faults[0].message}{more}'
+    return [Verdict("GroupsResolved", False, OperatorReason.GROUP_UNAVAILABLE, message)]
 
 
 def _status(

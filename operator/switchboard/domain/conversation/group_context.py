@@ -177,6 +177,15 @@ class ContextPolicy:
         )
         return context.cut_to(MAX_LENGTH) if stored.messages or stored.unavailable else None
 
+    def awaiting_groups(self, stored: StoredContext, route: str) -> list[Requester]:
+        """Returns the senders whom a turn on this route can read only after a look-up."""
+        senders = (
+            _requester(it.sender, it.chat).on_route(route) for it in stored.messages if it.sender
+        )
+        return [
+            it for it in senders if self.authorizer.decide(Action.RECEIVE_MESSAGE, it).awaits_group
+        ]
+
     def _stored(self, account: str | None, message: Message) -> GroupMessage:
         chat = self.authorizer.facts.present_id(message.chat)
         route = self.authorizer.route_of(_requester(message.sender, chat)).route

@@ -1,17 +1,18 @@
 """Finds the people who can answer a prompt when nobody in its own chat can, and names them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from switchboard.domain.access.authorizer import Authorizer, Requester
+from switchboard.domain.access.authorizer import Authorizer, Refusal, Requester
 from switchboard.domain.access.callers import is_caller
 from switchboard.domain.access.policy import PolicySet, names_contact
 from switchboard.domain.conversation.messages import direct_chat, literal
 from switchboard.domain.prompts.prompts import Prompt, PromptKind, may_answer
 from switchboard.resources.channel import Channel, Mode
 from switchboard.resources.notices import Notices, fill
+from switchboard.resources.resource import Key
 from switchboard.resources.subjects import Subjects
 from switchboard_adapter.contract.messages import ConversationType
 
@@ -52,28 +53,29 @@ def channels_to_ask_on(of_agent: Iterable[Channel], origin: Channel | None) -> l
 
 
 def find_approvers(
-    prompt: Prompt, approvers: Subjects | None, authorizers: Iterable[Authorizer]
+    prompt: Prompt,
+    approvers: Subjects | None,
+    authorizers: Iterable[Authorizer],
+    possible_members: Mapping[Key, Sequence[str]] | None = None,
 ) -> list[Approver]:
     """Returns each approver once, on the first Channel on which they may write and answer.
 
     Nothing says whether the owners of two Channels are the same person, so only one Channel's
-    owners are asked.
+    owners are asked. Of the approvers' groups, only each Channel's `possible_members` are.
     """
     found: list[Approver] = []
     seen: set[str] = set()
     owners_found = False
     for authorizer in authorizers:
         owners = () if owners_found else authorizer.owners
-        for address in (*owners, *_addresses_on_channel(authorizer, approvers)):
-            requester = Requester(
-                addresses=(address,),
-                chat=direct_chat(address).chat,
-                conversation_type=ConversationType.DIRECT,
-            )
+        others = (possible_members or {}).get(authorizer.channel.key, ())
+        guests = [it for it in others if it not in authorizer.owners]
+        for address in (*owners, *addresses_on_channel(authorizer, approvers), *guests):
+            requester = in_direct_chat(address)
             person = authorizer.person(requester)
             names = {address, *(contact.key.name for contact in person.contacts)}
             entitled = may_answer(prompt, prompt.values[0], person, approvers, is_asker=False)
-            may_write = not authorizer.check_turn(authorizer.routed(requester))
+            may_write = may_get_copy(authorizer, authorizer.routed(requester))
             if entitled and seen.isdisjoint(names) and may_write:
                 on_route = replace(authorizer, channel=authorizer.route_of(requester))
                 found.append(Approver(on_route, address))
@@ -82,15 +84,32 @@ def find_approvers(
     return found[:MAX_APPROVERS_ASKED]
 
 
+def in_direct_chat(address: str) -> Requester:
+    """Returns the person with this address, as they would write in their direct chat."""
+    return Requester(
+        addresses=(address,),
+        chat=direct_chat(address).chat,
+        conversation_type=ConversationType.DIRECT,
+    )
+
+
+def may_get_copy(authorizer: Authorizer, approver: Requester) -> bool:
+    """Returns whether a copy is queued. While a group is unknown, it waits in the outbox."""
+    return authorizer.check_turn(approver) in (None, Refusal.AWAITING_GROUP)
+
+
 def note_for_asker(
     prompt: Prompt,
     approvers: Subjects | None,
     policies: PolicySet,
     asker: Requester,
     notices: Notices,
+    groups: Mapping[str, bool | None] | None = None,
 ) -> str | None:
     """Returns the sentence to add to a prompt if the person who is asked cannot approve it."""
-    person = policies.person(asker.addresses, is_owner=asker.as_owner, unverified=asker.unverified)
+    person = policies.person(
+        asker.addresses, is_owner=asker.as_owner, unverified=asker.unverified, groups=groups
+    )
     if may_answer(prompt, prompt.values[0], person, approvers, is_asker=True):
         return None
     return who_may_answer(prompt, approvers, policies, notices)
@@ -105,14 +124,15 @@ def who_may_answer(
     """
     if prompt.kind is not PromptKind.APPROVAL or (approvers is None and prompt.tool is None):
         return notices.only_asker_or_owner
-    named = _display_names(approvers, policies, notices) if approvers else [notices.the_owner]
+    named = [*_display_names(approvers, policies, notices)] if approvers else [notices.the_owner]
     names = list(dict.fromkeys(named)) or [notices.an_approver]
-    if len(names) > MAX_APPROVERS_NAMED:
+    if len(names) > MAX_APPROVERS_NAMED or (approvers and approvers.groups and named):
         names[MAX_APPROVERS_NAMED:] = [notices.another_approver]
     return fill(notices.only_approvers, names=_join_with_or(names, notices))
 
 
-def _addresses_on_channel(authorizer: Authorizer, approvers: Subjects | None) -> list[str]:
+def addresses_on_channel(authorizer: Authorizer, approvers: Subjects | None) -> list[str]:
+    """Returns the addresses on the Channel's platform of the approvers who are named one by one."""
     if approvers is None:
         return []
     contacts = (it for it in authorizer.policies.contacts if names_contact(approvers, it))

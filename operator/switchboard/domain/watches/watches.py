@@ -201,6 +201,12 @@ def may_match(watch: Watch, signal: Signal, authorizer: Authorizer) -> bool:
 
     `authorizer` belongs to the Channel on which the message arrived.
     """
+    allowed = authorizer.check_signal(signal.sender, watch.scope.agent) is None
+    return allowed and passes_filters(watch, signal, authorizer)
+
+
+def passes_filters(watch: Watch, signal: Signal, authorizer: Authorizer) -> bool:
+    """Returns whether the watch asks for such a message, whether or not its Agent may see it."""
     spec, sender = watch.spec, signal.sender
     if spec.channels and signal.channel not in spec.channels:
         return False
@@ -213,9 +219,7 @@ def may_match(watch: Watch, signal: Signal, authorizer: Authorizer) -> bool:
     channel = authorizer.channel.through(signal.route)
     if channel is None or channel.spec.space != signal.space:
         return False
-    if watch.scope.channel == signal.channel and watch.scope.route != signal.route:
-        return False
-    return authorizer.check_signal(sender, watch.scope.agent) is None
+    return watch.scope.channel != signal.channel or watch.scope.route == signal.route
 
 
 def can_tag(agent: Agent) -> bool:

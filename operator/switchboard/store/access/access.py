@@ -15,7 +15,11 @@ FACTS = """
         SELECT address FROM pairings
         WHERE pairings.channel_id = channels.id AND pairings.account = channels.account
         ORDER BY paired_at
-    ) AS paired
+    ) AS paired, (
+        SELECT coalesce(jsonb_object_agg(known.address, known.groups), '{}')
+        FROM memberships AS known
+        WHERE known.channel_id = channels.id AND known.expires_at > statement_timestamp()
+    ) AS memberships
 """
 """The columns that `facts_from` reads, for any statement that selects from `channels`."""
 
@@ -40,7 +44,7 @@ class UnfinishedWork(NamedTuple):
 
 def facts_from(row: Row) -> AccessFacts:
     """Builds the access facts from a row that has the `FACTS` columns."""
-    return AccessFacts(tuple(row["paired"]), row["moves"])
+    return AccessFacts(tuple(row["paired"]), row["moves"], row["memberships"])
 
 
 def requester_from(stored: object) -> Requester | None:
@@ -49,7 +53,7 @@ def requester_from(stored: object) -> Requester | None:
 
 
 async def facts(db: Db, channel_id: int) -> AccessFacts:
-    """Returns the Channel's paired addresses and the former ids of its groups."""
+    """Returns the Channel's paired addresses, the former ids of its chats, and people's groups."""
     (row,) = await db.fetch(f"SELECT {FACTS} FROM channels WHERE id = $1", channel_id)
     return facts_from(row)
 

@@ -47,6 +47,7 @@ async def read_state(db: Db, channel_id: int) -> PairingState:
         awaits_scan=row["awaits_scan"],
         addresses=tuple(row["paired"]),
         moves=row["moves"],
+        memberships=row["memberships"],
         handled_request=row["pair_request"],
         code=codes.get(False),
         probe=codes.get(True),

@@ -273,6 +273,12 @@ _ACCESS = (
         rows=f"WHERE {_IN_NAMESPACE} AND {_held('it.address', 'it.paired_at')}",
     ),
     Section(
+        name="memberships",
+        table="memberships",
+        fields={"channel": _CHANNEL, "address": "it.address", "groups": "it.groups"},
+        rows=f"WHERE {_IN_NAMESPACE} AND it.address IN (SELECT address FROM held)",
+    ),
+    Section(
         name="accessRequests",
         table="access_requests",
         fields={

@@ -310,6 +310,8 @@ async def test_a_deny_of_a_missing_contact_holds_guests_until_it_resolves(rig, l
         "allowed": False,
         "rule": "rules/rules[2]",
         "unresolved": True,
+        "group": None,
+        "awaitsGroup": False,
     }
 
     rig.apply(resources.contact("troll", address(STRANGER)))

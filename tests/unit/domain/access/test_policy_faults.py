@@ -92,7 +92,7 @@ def test_readiness_is_stable_and_its_time_moves_only_with_its_status():
     ],
 )
 def test_a_deny_that_means_someone_unknown_says_that_it_closes_anyone(senders, closes):
-    closing = "Until then, `anyone` admits nobody in this rule's scope"
+    closing = "Until then, `anyone` and `groups` admit nobody in this rule's scope"
     many_faults = [rule(channels=["hom"])] * 3
     assert (closing in fault(*many_faults, rule(senders, effect="Deny")).message) is closes
     assert closing not in fault(rule(senders)).message

@@ -201,5 +201,6 @@ def test_a_missing_agent_is_named_without_hiding_the_rest(given, other):
 def test_the_docs_have_a_row_for_every_phase_and_reason_and_for_nothing_else():
     page = (Path(__file__).parents[4] / "docs/reference/phases.md").read_text()
     rows = set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE))
-    conditions = {"Ready", "Connected", "Paired", "Linked", "Reconciling", "Stalled"}
+    conditions = {"Ready", "Connected", "Paired", "Linked", "GroupsResolved"}
+    conditions |= {"Reconciling", "Stalled"}
     assert rows == {*Phase, *OperatorReason, *AdapterReason, *conditions}

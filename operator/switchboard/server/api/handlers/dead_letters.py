@@ -49,7 +49,9 @@ async def replay_dead_letter(call: ApiCall, params: OfLetter) -> None:
         )
     recipient = await access.recipient_of_delivery(call.db, letter.id)
     if recipient and (
-        refusal := call.dispatcher.access_checker.refusal_for(recipient, Authorizer.check_delivery)
+        refusal := await call.dispatcher.access_checker.refusal_after_lookup(
+            recipient, Authorizer.check_delivery
+        )
     ):
         detail = f"it cannot be sent, because {refusal}; restore their access first, or leave it"
         raise Problem(ProblemReason.CONFLICT, detail)

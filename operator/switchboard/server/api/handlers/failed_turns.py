@@ -1,6 +1,6 @@
 """Handles the routes that list and replay the turns that were given up."""
 
-from switchboard.domain.access.authorizer import Authorizer
+from switchboard.domain.access.authorizer import Authorizer, Refusal
 from switchboard.domain.conversation.failures import FailureKind
 from switchboard.domain.conversation.replay import REPLAY_PERIOD, ReplayFacts, obstacle_to_replay
 from switchboard.kube.access import Permission
@@ -49,16 +49,20 @@ async def replay_failed_turn(call: ApiCall, params: OfTurn) -> None:
     ) is None:
         raise _not_replayable()
     await _require_right_to_write(call, target)
+    checker = call.dispatcher.access_checker
+    refusal = await checker.refusal_after_lookup(target.sender, Authorizer.check_turn)
     async with call.dispatcher.transactions.begin(target.channel_id) as tx:
         await failed_turns.lock_for_replay(tx, target)
         archived = await conversations.is_archived(tx, target.conversation)
-        if obstacle := obstacle_to_replay(_facts(call, target, archived=archived)):
+        if obstacle := obstacle_to_replay(_facts(call, target, refusal, archived=archived)):
             raise Problem(ProblemReason.CONFLICT, f"it cannot be replayed, because {obstacle}")
         if not await failed_turns.replay(tx, target, params.turn_id):
             raise _not_replayable()
 
 
-def _facts(call: ApiCall, target: ReplayTarget, *, archived: bool) -> ReplayFacts:
+def _facts(
+    call: ApiCall, target: ReplayTarget, refusal: Refusal | None, *, archived: bool
+) -> ReplayFacts:
     channel = None if target.chat_agent else call.catalog.channels.get(target.sender.channel)
     requester = target.sender.requester
     if channel and requester:
@@ -66,7 +70,7 @@ def _facts(call: ApiCall, target: ReplayTarget, *, archived: bool) -> ReplayFact
     agent = channel.agent_key if channel else target.chat_agent
     return ReplayFacts(
         archived=archived,
-        refusal=call.dispatcher.access_checker.refusal_for(target.sender, Authorizer.check_turn),
+        refusal=refusal,
         channel=channel,
         has_agent=agent is not None and call.catalog.agents.get(agent) is not None,
     )

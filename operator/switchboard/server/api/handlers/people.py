@@ -38,6 +38,9 @@ class Explanation(Model):
 
     contacts: tuple[str, ...]
 
+    member_of: tuple[str, ...]
+    """The groups that matter on the Channel, and that the platform says the person is in."""
+
     route: str | None
     """The route that the message would take. Null if none matches."""
 
@@ -64,14 +67,15 @@ class Erased(Model):
 async def explain_policy(call: ApiCall, params: DecisionQuery) -> Explanation:
     """Say what would become of a message from an address, and by which rules."""
     channel, channel_id = await call.channel_with_id(params)
-    policies = call.catalog.policy_set(params.namespace)
-    authorizer = Authorizer(channel, policies, await access.facts(call.db, channel_id))
     sender = Requester(
         addresses=(params.address,),
         chat=params.group or direct_chat(params.address).chat,
         conversation_type=ConversationType.GROUP if params.group else ConversationType.DIRECT,
         bot=params.bot,
     )
+    facts = await access.facts(call.db, channel_id)
+    facts = await call.dispatcher.lookups.facts_about(channel.key, facts, [sender])
+    authorizer = Authorizer(channel, call.catalog.policy_set(params.namespace), facts)
     sender, routed = authorizer.routed(sender), authorizer.route_of(sender)
     person, waiting = authorizer.person(sender), authorizer.awaits_pairing
     message = authorizer.decide(Action.RECEIVE_MESSAGE, sender)
@@ -81,6 +85,7 @@ async def explain_policy(call: ApiCall, params: DecisionQuery) -> Explanation:
     return Explanation(
         paired=person.is_owner,
         contacts=tuple(contact.key.name for contact in person.contacts),
+        member_of=tuple(group for group, is_in in person.groups.items() if is_in),
         route=routed.route or None,
         agent=routed.agent_key.name,
         receive_message=message,
