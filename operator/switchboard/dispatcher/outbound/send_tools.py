@@ -20,7 +20,7 @@ from switchboard.domain.conversation.messages import (
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.resources.channel import Channel, ConversationScope
 from switchboard.resources.resource import Key
-from switchboard.store import channels
+from switchboard.store import channels, takeovers
 from switchboard.store.access import access
 from switchboard.store.conversation import conversations, messages
 from switchboard.store.database import Db, Pool
@@ -151,6 +151,10 @@ class SendTools:
             if earlier:
                 return SendResult(queued=True, id=earlier.id, session=session)
             conversation = await conversations.upsert_and_lock(tx, channel_id, scope, place)
+            if await takeovers.is_active(tx, conversation):
+                return _not_queued(
+                    "a human operator has taken over that chat; try again after the hand-back"
+                )
             message = OutboundMessage(
                 conversation=conversation,
                 channel_id=channel_id,

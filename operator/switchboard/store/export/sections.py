@@ -47,6 +47,11 @@ _SENT_BY_PERSON = _held("it.sender ->> 'address'", "it.created_at")
 _ANSWERED_BY_PERSON = _held("it.answered_by ->> 'address'", "it.closed_at")
 _GRANTED_TO_PERSON = _held("it.address", "it.granted_at")
 _GRANTED_BY_PERSON = _held("it.granted_by ->> 'address'", "it.granted_at")
+_HELD_BY_PERSON = _held("it.operator ->> 'address'", "it.started_at")
+_CONVERSATION_IN_NAMESPACE = """EXISTS (
+    SELECT FROM conversations JOIN channels ON channels.id = channel_id
+    WHERE conversations.id = it.conversation_id AND namespace = $1
+)"""
 
 _PIECE_BYTES = 2**18
 
@@ -79,6 +84,8 @@ _CONVERSATIONS = (
             "text": "CASE WHEN NOT redacted THEN it.text END",
             "sender": "CASE WHEN own THEN it.sender END",
             "addresses": "CASE WHEN own THEN it.aliases END",
+            "fromOperator": "it.direction = 'out' AND it.sender IS NOT NULL",
+            "takeover": "it.takeover",
             "answers": "it.answers",
             "ts": "it.created_at",
             "editedAt": "it.edited_at",
@@ -123,6 +130,17 @@ _CONVERSATIONS = (
         },
         # A delivery that is derived from the person's message goes to someone else.
         rows=_of_messages("NOT redacted AND NOT derived", ", it.id"),
+    ),
+    Section(
+        name="takeovers",
+        table="takeovers",
+        fields={
+            "conversation": "it.conversation_id",
+            "operator": f"CASE WHEN {_HELD_BY_PERSON} THEN it.operator END",
+            "requestedAt": "it.requested_at",
+            "startedAt": "it.started_at",
+        },
+        rows=f"WHERE {_IN_OWN_CHAT} OR {_HELD_BY_PERSON} AND {_CONVERSATION_IN_NAMESPACE}",
     ),
     Section(
         name="shareLinks",
@@ -199,10 +217,8 @@ _TURNS = (
         },
         rows=f"""
             LEFT JOIN exported ON exported.id = it.message_id
-            WHERE NOT redacted OR {_ANSWERED_BY_PERSON} AND EXISTS (
-                SELECT FROM conversations JOIN channels ON channels.id = channel_id
-                WHERE conversations.id = it.conversation_id AND namespace = $1
-            ) ORDER BY it.ordinal
+            WHERE NOT redacted OR {_ANSWERED_BY_PERSON} AND {_CONVERSATION_IN_NAMESPACE}
+            ORDER BY it.ordinal
         """,
     ),
     Section(
