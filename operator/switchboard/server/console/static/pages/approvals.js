@@ -5,6 +5,7 @@ import { go, href } from "../core/router.js";
 import { Listing } from "../core/source.js";
 import { submitting } from "../parts/actions.js";
 import { heading, pill } from "../parts/layout.js";
+import { renderer } from "../parts/markdown.js";
 import { empty, listed } from "../parts/states.js";
 import { clock, dotted } from "../parts/words.js";
 
@@ -17,11 +18,16 @@ const TEXT_FILTERS = {
 };
 const FILTERS = ["outcome", ...Object.keys(TEXT_FILTERS), "from", "to"];
 
-export function approvalsPage({ api, may }, signal, { query }) {
+export function approvalsPage(workspace, signal, { query }) {
+  const { api, may } = workspace;
+  const render = renderer(workspace);
   const chosen = Object.fromEntries(FILTERS.map((name) => [name, query.get(name) || null]));
   const { from, to, ...others } = chosen;
   const wanted = { ...others, since: startOf(from, 0), until: startOf(to, 1) };
-  const listing = new Listing(signal, POLL_MS, (most) => api.list("/approvals", wanted, most));
+  const listing = new Listing(signal, POLL_MS, async (most) => {
+    const page = await api.list("/approvals", wanted, most);
+    return { ...page, items: await render(page.items) };
+  });
   const form = filterForm(chosen);
 
   const row = (approval) => {
@@ -35,7 +41,7 @@ export function approvalsPage({ api, may }, signal, { query }) {
       h(
         "div.grow",
         approval.tool && h("code", approval.tool),
-        h("p.question", { dir: "auto" }, approval.text),
+        h("div.question", approval.body),
         h("p.faint", asked),
         h("p.faint", decided),
       ),
