@@ -371,6 +371,14 @@ spec:
                 default:
                   required: true
                   addresses: []
+              strangers:
+                description: With `Ignore`, a stranger's message vanishes. With `Ask`, a stranger's direct
+                  message raises a request for access, which the owner can allow or deny.
+                enum:
+                - Ignore
+                - Ask
+                type: string
+                default: Ignore
               groups:
                 description: Controls which messages the Channel accepts in groups. A reply to the bot
                   counts as a mention.
@@ -1680,6 +1688,9 @@ spec:
                 \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*:[\t-\r \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*(([+][\t-\r
                 \u00a0\u200b-\u200f\u202a-\u202f\ufeff().\u2010-\u2015-]*[1-9]([\t-\r \u00a0\u200b-\u200f\u202a-\u202f\ufeff().\u2010-\u2015-]*[0-9]){6,14}|[0-9]{3,8}|[0-9
                 ]{0,10}[A-Za-z][A-Za-z0-9 &+_.-]{0,10}))[\t-\r \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*$'))
+            - message: 'provider sms cannot tell who asks for access; remove strangers: Ask, and use an
+                AccessPolicy'
+              rule: self.provider != 'sms' || self.strangers != 'Ask'
             - message: the block teams belongs to provider teams; remove it
               rule: self.provider == 'teams' || !has(self.teams)
             - message: provider teams needs teams.tenantId
@@ -1721,6 +1732,9 @@ spec:
                 \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*:[\t-\r \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*(([!-9;-~]{1,128}|[+][\t-\r
                 \u00a0\u200b-\u200f\u202a-\u202f\ufeff().\u2010-\u2015-]*[1-9]([\t-\r \u00a0\u200b-\u200f\u202a-\u202f\ufeff().\u2010-\u2015-]*[0-9]){6,14}))[\t-\r
                 \u00a0\u200b-\u200f\u202a-\u202f\ufeff]*$'))
+            - message: 'provider webhook cannot tell who asks for access; remove strangers: Ask, and use
+                an AccessPolicy'
+              rule: self.provider != 'webhook' || self.strangers != 'Ask'
             - message: the block whatsappCloud belongs to provider whatsapp-cloud; remove it
               rule: self.provider == 'whatsapp-cloud' || !has(self.whatsappCloud)
             - message: provider whatsapp-cloud needs whatsappCloud.phoneNumberId
@@ -1747,6 +1761,10 @@ spec:
             - message: each of pairing.addresses must start with custom.platform and a colon
               rule: '!has(self.custom) || self.pairing.addresses.all(a, a.startsWith(self.custom.platform
                 + '':''))'
+            - message: 'an adapter with forgeableSenders or machines cannot tell who asks for access;
+                remove strangers: Ask, and use an AccessPolicy'
+              rule: self.strangers != 'Ask' || !has(self.custom) || !(self.custom.abilities.forgeableSenders
+                || self.custom.abilities.machines)
             description: The desired state of the Channel.
           status:
             properties:

@@ -56,7 +56,7 @@ class Desk:
         found = self.dispatcher.catalog.agents.get(Key(namespace, agent))
         if turn:
             return await self.dispatcher.toolboxes.for_reference(found, turn["id"])
-        return self.dispatcher.toolboxes.for_agent(found, "default", key)
+        return await self.dispatcher.toolboxes.for_agent(found, "default", key)
 
     async def call(self, name, arguments, turn=None, **caller):
         toolbox = await self.toolbox(turn, **caller)

@@ -10,7 +10,7 @@ from switchboard.domain.conversation.group_context import gives_context
 from switchboard.domain.conversation.replay import REPLAY_PERIOD
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.store import channels, events, retention, schedules, watches
-from switchboard.store.access import memberships, usage
+from switchboard.store.access import memberships, requests, usage
 from switchboard.store.conversation import files, group_context, kept_files
 from switchboard.store.database import Pool
 from switchboard.store.outbound import outbox, share_links
@@ -48,6 +48,7 @@ class Cleanup:
         await files.prune_outbound(self.db, LINK_LIFETIME)
         await share_links.expire(self.db)
         await usage.expire(self.db)
+        await requests.expire(self.db)
         await memberships.expire(self.db)
         await events.expire(self.db)
         await retention.expire_signals(self.db, SIGNAL_LIFETIME)

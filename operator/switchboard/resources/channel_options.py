@@ -32,6 +32,13 @@ class Groups(StrEnum):
     IGNORE = "Ignore"
 
 
+class Strangers(StrEnum):
+    """What becomes of a direct message from someone whom nothing allows."""
+
+    IGNORE = "Ignore"
+    ASK = "Ask"
+
+
 class GroupContextMode(StrEnum):
     """Whose other messages a turn in a group is given as context."""
 

@@ -16,6 +16,7 @@ from switchboard.resources.channel_options import (
     PairingOptions,
     Progress,
     Retry,
+    Strangers,
     ToolProfile,
 )
 from switchboard.resources.channel_routes import Routes
@@ -32,6 +33,8 @@ _BLANKS = r"\t-\r \u00a0\u200b-\u200f\u202a-\u202f\ufeff"
 _PADDING = f"[{_BLANKS}]*"
 _PUNCTUATION = rf"[{_BLANKS}().\u2010-\u2015-]*"
 _WRITTEN_NUMBER = f"[+]{_PUNCTUATION}[1-9]({_PUNCTUATION}[0-9]){{6,14}}"
+
+_CANNOT_ASK = "cannot tell who asks for access; remove strangers: Ask, and use an AccessPolicy"
 
 
 def _written_address_pattern(provider: Declaration) -> str:
@@ -83,6 +86,12 @@ def _provider_rules(provider: Declaration) -> Iterator[Rule]:
         ),
         message=f"each of pairing.addresses must be {provider.address_help}",
     )
+    if not provider.abilities.identifies_people:
+        yield Rule(
+            cel=f"self.provider != '{name}' || self.strangers != 'Ask'",
+            holds=lambda spec: (spec.provider, spec.strangers) != (name, Strangers.ASK),
+            message=f"provider {name} {_CANNOT_ASK}",
+        )
     if setting := provider.hears_all_with:
         path = f"{block}.{provider.settings.model_fields[setting].alias}"
         yield Rule(
@@ -109,6 +118,16 @@ class _Spec(Checked):
                 or all(a.startswith(f"{spec.custom.platform}:") for a in spec.pairing.written)
             ),
             message="each of pairing.addresses must start with custom.platform and a colon",
+        ),
+        Rule(
+            cel="self.strangers != 'Ask' || !has(self.custom)"
+            " || !(self.custom.abilities.forgeableSenders || self.custom.abilities.machines)",
+            holds=lambda spec: (
+                spec.strangers is not Strangers.ASK
+                or not spec.custom
+                or spec.custom.declaration.abilities.identifies_people
+            ),
+            message=f"an adapter with forgeableSenders or machines {_CANNOT_ASK}",
         ),
     )
 
@@ -150,6 +169,10 @@ class _Spec(Checked):
 
     pairing: PairingOptions = PairingOptions()
     """Controls who the owner of the Channel is."""
+
+    strangers: Strangers = Strangers.IGNORE
+    """With `Ignore`, a stranger's message vanishes. With `Ask`, a stranger's direct message raises
+    a request for access, which the owner can allow or deny."""
 
     groups: Groups = Groups.MENTION
     """Controls which messages the Channel accepts in groups. A reply to the bot counts as a

@@ -7,6 +7,7 @@ from switchboard.resources.agent import Agent
 from switchboard.resources.channel import BUILT_IN_CHAT, Channel, DeletionPolicy
 from switchboard.resources.resource import Key
 from switchboard.store import retention, schedules
+from switchboard.store.access import requests
 from switchboard.store.conversation import group_context
 from switchboard.store.database import Db, Pool, Transaction, transaction
 from switchboard.store.outbound import outbox
@@ -125,6 +126,7 @@ async def mark_deleted(pool: Pool, key: Key, uid: str, spaces_in_use: Collection
         await _release(tx, channel_id)
         await tx.execute("UPDATE channels SET awaits_scan = false WHERE id = $1", channel_id)
         await tx.execute("DELETE FROM pairings WHERE channel_id = $1", channel_id)
+        await requests.delete_for_channel(tx, channel_id)
         await _drop_turns(tx, channel_id)
         await group_context.delete_for_channel(tx, channel_id)
         await outbox.refuse_pending(tx, channel_id, _DELETED)
@@ -154,6 +156,7 @@ async def purge_predecessor(pool: Pool, deleted: Channel, spaces_in_use: Collect
         for space in deleted.spaces if deletes_space else ():
             if await _is_last_in_space(tx, key, space, spaces_in_use):
                 await retention.delete_space_before(tx, key.namespace, space, until)
+        await requests.delete_for_channel(tx, channel_id, before=until)
         await _drop_turns(tx, channel_id, before=until)
         await group_context.delete_for_channel(tx, channel_id, before=until)
         await tx.execute(

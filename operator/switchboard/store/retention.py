@@ -207,6 +207,9 @@ async def sightings(db: Db, namespace: str, addresses: Collection[str]) -> list[
         WITH in_namespace AS (SELECT id FROM channels WHERE namespace = $1)
         SELECT aliases, min(created_at), max(created_at) FROM messages
             WHERE channel_id IN (TABLE in_namespace) AND aliases && $2 GROUP BY aliases
+        UNION ALL SELECT addresses, created_at, created_at FROM access_requests
+            WHERE channel_id IN (TABLE in_namespace) AND addresses && $2
+                AND cardinality(addresses) > 1
         -- A direct chat still names its person when retention has deleted their messages.
         UNION ALL SELECT peer, active_at, active_at FROM conversations
             WHERE channel_id IN (TABLE in_namespace) AND peer && $2 AND cardinality(peer) > 1

@@ -22,6 +22,7 @@ from switchboard.cli.client.endpoints import RunEndpoint
 from switchboard.cli.client.kubectl import Kubectl
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import CommandFailed, RequestRefused
+from switchboard.cli.names import person
 from switchboard.cli.options import targeted
 from switchboard.standalone.state import write_privately
 
@@ -66,7 +67,7 @@ def _setup_with(kubectl: Kubectl) -> SetupHandler:
 
 
 def _show(api: ApiClient, port: int, token: str, folder: Path, browser: bool) -> None:
-    who = api.identity()["username"]
+    who = person({"address": api.identity()["address"]})
     origin = f"http://127.0.0.1:{port}/console/"
     link = f"{origin}#{urlencode({'token': token, 'namespace': api.namespace})}"
     if browser and _opens(link, folder):

@@ -27,7 +27,11 @@ _OUTCOMES = {
 }
 # As an AccessPolicy spells them, and as the API does.
 _ACTIONS = {"receive_message": "receiveMessage", "receive_signal": "receiveSignal"}
-_BUILT_IN_RULES = {"self": "self: the address is paired", "default": "default: no rule matches"}
+_BUILT_IN_RULES = {
+    "self": "self: the address is paired",
+    "grant": "grant: the owner allowed their request",
+    "default": "default: no rule matches",
+}
 
 
 @targeted

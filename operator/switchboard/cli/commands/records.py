@@ -17,6 +17,7 @@ from switchboard.cli.client.connection import CONNECTION_ERRORS
 from switchboard.cli.client.target import Target
 from switchboard.cli.commands.people import Address
 from switchboard.cli.errors import CommandFailed, ExitCode
+from switchboard.cli.names import person
 from switchboard.cli.options import (
     AllNamespaces,
     Output,
@@ -121,19 +122,13 @@ def _row(approval: Json) -> tuple[str, ...]:
         approval["namespace"],
         output.local_time(approval["askedAt"]),
         str(approval["turn"]),
-        _person(approval["askedBy"]),
+        person(approval["askedBy"]),
         approval["outcome"],
-        _person(approval["decidedBy"]),
+        person(approval["decidedBy"]) if approval["decidedBy"] else "",
         output.local_time(approval["closedAt"]) if approval["closedAt"] else "",
         approval["tool"] or "",
         text if len(text) <= _TEXT_WIDTH else f"{text[:_TEXT_WIDTH]}…",
     )
-
-
-def _person(author: Json | None) -> str:
-    if author is None:
-        return ""
-    return f"{author['name']} ({author['address']})" if author["name"] else str(author["address"])
 
 
 @targeted

@@ -7,7 +7,7 @@ from switchboard.domain.access.erasure import HeldAddress, addresses_held, ident
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.kube.work_queue import WorkQueue
 from switchboard.store import retention
-from switchboard.store.access import memberships
+from switchboard.store.access import memberships, requests
 from switchboard.store.conversation import group_context
 from switchboard.store.database import Db, Pool, transaction
 
@@ -28,6 +28,7 @@ class Eraser:
         """
         async with transaction(self.db) as tx:
             held = await addresses_of_holder(tx, namespace, address)
+            await requests.erase(tx, namespace, held)
             erased = await retention.erase(tx, namespace, held)
             await group_context.erase(tx, namespace, held)
             await memberships.erase(tx, namespace, [each.address for each in held])

@@ -25,7 +25,7 @@ from switchboard.kube.work_queue import WorkQueue
 from switchboard.resources.channel import Channel
 from switchboard.resources.resource import Key, Resource
 from switchboard.store import notify, schedules, watches
-from switchboard.store.access import access, pairings
+from switchboard.store.access import access, pairings, requests
 from switchboard.store.access.access import UnfinishedWork
 from switchboard.store.database import Db, Pool, Transaction
 from switchboard.store.outbound import outbox
@@ -94,6 +94,20 @@ class Revoker:
         self._changed_access.add(channel)  # A turn that was running may have opened a watch.
         return True
 
+    async def revoke_grant(self, channel: Key, channel_id: int, address: str) -> bool:
+        """Removes a grant, and ends the work that depended on it in the same commit.
+
+        Returns False if the address has no grant.
+        """
+        async with self._transactions.begin(channel_id) as tx:
+            await pairings.lock(tx, channel_id)
+            if not await requests.revoke(tx, channel_id, address):
+                return False
+            reasons = {Refusal.NOT_ALLOWED}
+            await _revoke(self._catalog, tx, self._catalog, channel, channel_id, reasons, address)
+        self._changed_access.add(channel)  # A turn that was running may have opened a watch.
+        return True
+
     def _on_rules(self, changed: Resource, _deleted: bool) -> None:
         for channel in self._catalog.channels.within(changed.key.namespace):
             self._changed_access.add(channel.key)
@@ -132,8 +146,11 @@ class _Review:
     work: Sequence[UnfinishedWork]
 
     @classmethod
-    async def of(cls, db: Db, catalog: Catalog, key: Key, channel_id: int) -> "_Review | None":
-        if not (work := await access.unfinished_work(db, channel_id)):
+    async def of(
+        cls, db: Db, catalog: Catalog, key: Key, channel_id: int, address: str | None = None
+    ) -> "_Review | None":
+        work = await access.unfinished_work(db, channel_id)
+        if not (work := [it for it in work if address in (None, *it.requester.addresses)]):
             return None
         authorizer = catalog.authorizer(key, await access.facts(db, channel_id))
         return cls(authorizer, work) if authorizer else None
@@ -180,8 +197,9 @@ async def _revoke(
     key: Key,
     channel_id: int,
     reasons: Collection[Refusal],
+    address: str | None = None,
 ) -> None:
-    """Ends the work that `rules` refuse for one of these reasons.
+    """Ends the work that `rules` refuse for one of these reasons, or only that of one address.
 
     The caller has locked the Channel's row. A watch can queue a turn and a turn can queue a reply,
     so each kind is read after the kind before it has been ended.
@@ -190,7 +208,7 @@ async def _revoke(
     async def refused(
         kind: Callable[[_Review], dict[Refusal, list[_Id]]],
     ) -> dict[Refusal, list[_Id]]:
-        review = await _Review.of(tx, rules, key, channel_id)
+        review = await _Review.of(tx, rules, key, channel_id, address)
         found = kind(review) if review else {}
         return {refusal: ids for refusal, ids in found.items() if refusal in reasons}
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from switchboard.dispatcher.access.checks import AccessChecker
+from switchboard.dispatcher.access.requests import AccessRequests
 from switchboard.dispatcher.concurrency import Wakeup
 from switchboard.dispatcher.inbound import attachments, chat_moves
 from switchboard.dispatcher.inbound.group_context import ContextGatherer
@@ -123,11 +124,15 @@ class Admitter:
             await pairings.save(tx, channel_id, before, decision.pairing_state)
             await groups.save(decision.pairing_state)
             admitted = [_refused(it, channel) if refused else it for it in decision.admitted]
-            routed = await self._store(tx, channel, channel_id, admitted)
+            authorizer = Authorizer(channel, policies, decision.pairing_state.access_facts)
+            requests = AccessRequests(tx, channel_id, authorizer)
+            asked = not refused and await requests.raise_for(policy.strangers(decision, arrived))
+            routed = await self._store(
+                tx, channel, channel_id, await requests.take_answers(admitted)
+            )
             for edit in () if refused else received.edits:
                 if edited := policy.edited(decision.pairing_state, edit.message):
                     await messages.edit(tx, channel_id, edited, edit.edited_at or now)
-            authorizer = Authorizer(channel, policies, decision.pairing_state.access_facts)
             await ContextGatherer(
                 tx=tx,
                 channel_id=channel_id,
@@ -147,6 +152,8 @@ class Admitter:
             self.changed_channels.add(channel.key)
         if decision.pairing_state.addresses != before.addresses:
             logger.info("%s: an address was paired", channel.key)
+        if asked:
+            self.outbox_notifier.wake(channel_id)
         self._wake_workers(channel_id, routed)
         self._count(channel, routed.stored, decision.discarded + routed.discarded)
         for move in moved:

@@ -96,8 +96,8 @@ class ScheduleStarter:
     ) -> bool:
         """Says whether the turn may start now, and if so counts it against the quotas."""
         if schedule.without_turn:
-            offered = self.toolboxes.for_agent(binding.agent, schedule.space).offered()
-            return any(tool.name == SCHEDULE for tool in offered)
+            toolbox = await self.toolboxes.for_agent(binding.agent, schedule.space, db=tx)
+            return any(tool.name == SCHEDULE for tool in toolbox.offered())
         if binding.channel is None or schedule.requester is None:
             return True
         facts = await access.facts(tx, schedule.channel_id)

@@ -26,9 +26,9 @@ from switchboard.domain.conversation.turns import AgentBinding, Turn
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.resources.agent import Agent
 from switchboard.resources.channel import BUILT_IN_CHAT, Channel, Mode, ToolProfile
-from switchboard.store.access import access
+from switchboard.store.access import access, requests
 from switchboard.store.access.access import AccessSubject
-from switchboard.store.database import Pool
+from switchboard.store.database import Db, Pool
 from switchboard.store.turns import journal, turns
 from switchboard_adapter.contract.model import Model
 
@@ -55,6 +55,9 @@ class Toolbox:
 
     channel_profile: ToolProfile = field(default_factory=ToolProfile)
     idempotency_key: str | None = None
+
+    with_grants: frozenset[str] = frozenset()
+    """Outside a turn, the names of the Channels on which a grant admits a guest."""
 
     @property
     def profile(self) -> ToolProfile:
@@ -165,7 +168,12 @@ class Toolbox:
 
     def _open_to_guests(self) -> list[Channel]:
         policies = self.catalog.policy_set(self.agent.key.namespace)
-        return [it for it in self._channels() if it.active and policies.admits_guests(it)]
+        return [
+            channel
+            for channel in self._channels()
+            if channel.active
+            and (channel.key.name in self.with_grants or policies.admits_guests(channel))
+        ]
 
     def _channels(self) -> list[Channel]:
         bound = self.catalog.routes_of(self.agent.key)
@@ -191,8 +199,15 @@ class ToolboxFactory:
     send_tools: SendTools
     new_watch_tools: Callable[..., WatchTools]
 
-    def for_agent(self, agent: Agent, space: str, idempotency_key: str | None = None) -> Toolbox:
-        """Returns the tools that an agent has outside any turn."""
+    async def for_agent(
+        self, agent: Agent, space: str, idempotency_key: str | None = None, db: Db | None = None
+    ) -> Toolbox:
+        """Returns the tools that an agent has outside any turn. `db` may be a transaction."""
+        with_grants = await requests.channels_with_grants(db or self.db, agent.key.namespace)
+        toolbox = self._toolbox(agent, space)
+        return replace(toolbox, idempotency_key=idempotency_key, with_grants=with_grants)
+
+    def _toolbox(self, agent: Agent, space: str) -> Toolbox:
         return Toolbox(
             db=self.db,
             transactions=self.transactions,
@@ -201,12 +216,11 @@ class ToolboxFactory:
             new_watch_tools=self.new_watch_tools,
             agent=agent,
             space=space,
-            idempotency_key=idempotency_key,
         )
 
     def for_turn(self, turn: Turn, binding: AgentBinding) -> Toolbox:
         """Returns the tools of a turn that runs on this replica."""
-        toolbox = self.for_agent(binding.agent, turn.space)
+        toolbox = self._toolbox(binding.agent, turn.space)
         return replace(toolbox, turn=turn, channel_profile=binding.tools)
 
     async def for_reference(self, agent: Agent, reference: UUID) -> Toolbox | None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from switchboard.domain.access import pairing
+from switchboard.domain.access import pairing, requests
 from switchboard.domain.access.authorizer import Authorizer, Requester
 from switchboard.domain.access.pairing import PairingState
 from switchboard.domain.access.policy import PolicySet, awaited_group
@@ -22,7 +22,7 @@ from switchboard.domain.conversation.messages import (
 from switchboard.resources.access_policy import Action
 from switchboard.resources.channel import Channel, Groups, Mode
 from switchboard.resources.subjects import Subjects
-from switchboard_adapter.contract.messages import ConversationType, Message
+from switchboard_adapter.contract.messages import ConversationType, Message, Sender
 
 
 class DiscardReason(StrEnum):
@@ -163,6 +163,18 @@ class AdmissionPolicy:
         authorizer = self._authorizer(pairing_state)
         requester = _requester(authorizer, message)
         return any(authorizer.decide(action, requester).allowed for action in Action)
+
+    def strangers(self, decision: AdmissionDecision, messages: Iterable[Message]) -> list[Sender]:
+        """Returns the senders of those judged messages that may raise a request for access."""
+        if not requests.takes_requests(self.channel):
+            return []
+        authorizer = self._authorizer(decision.pairing_state)
+        return [
+            message.sender
+            for message in decision.unanswered(messages)
+            if message.button is None
+            and requests.may_ask(authorizer, _requester(authorizer, message))
+        ]
 
     def _judge(
         self, pairing_state: PairingState, message: Message

@@ -68,6 +68,9 @@ class AccessFacts:
     memberships: Mapping[str, Mapping[str, bool | None]] = field(default_factory=dict)
     """Whether each address is in each group of people, as far as the platform has lately said."""
 
+    granted: frozenset[str] = frozenset()
+    """The addresses whose requests for access were allowed on the Channel's present account."""
+
     def owners(self, channel: Channel) -> tuple[str, ...]:
         """Returns the owner's addresses: those in the spec, and those that were paired by code."""
         return channel.spec.pairing.addresses + self.paired
@@ -156,6 +159,7 @@ class Authorizer:
             is_owner=self.is_paired(requester.addresses),
             bot=requester.bot,
             unverified=requester.unverified,
+            granted=not self.facts.granted.isdisjoint(requester.addresses),
             groups=self.facts.groups_of(requester.addresses),
         )
 

@@ -78,9 +78,12 @@ class PairingState:
     memberships: Mapping[str, Mapping[str, bool | None]] = field(default_factory=dict)
     """Whether each address is in each group of people, as far as the platform has lately said."""
 
+    granted: frozenset[str] = frozenset()
+    """The addresses whose requests for access were allowed on this account."""
+
     @property
     def access_facts(self) -> AccessFacts:
-        return AccessFacts(self.addresses, self.moves, self.memberships)
+        return AccessFacts(self.addresses, self.moves, self.memberships, self.granted)
 
 
 def reconcile_code(

@@ -35,6 +35,9 @@ class Person:
     unverified: bool = False
     """Whether the addresses could be forged. A Deny applies to them, but they grant nothing."""
 
+    granted: bool = False
+    """Whether the owner has allowed the person's request for access to the Channel."""
+
     contacts: tuple[Contact, ...] = ()
 
     groups: Mapping[str, bool | None] = field(default_factory=dict, compare=False)
@@ -93,8 +96,8 @@ class Decision:
     allowed: bool
 
     rule: str
-    """The deciding rule: `POLICY/rules[N]`, `self` for the owner, `default`, or `routes/NAME` for
-    a route that may apply."""
+    """The deciding rule: `POLICY/rules[N]`, `self` for the owner, `grant`, `default`, or
+    `routes/NAME` for a route that may apply."""
 
     unresolved: bool = False
     """Whether the rule is a Deny that names something unknown, and may mean this sender."""
@@ -107,6 +110,7 @@ class Decision:
 
 
 ALLOWED_AS_OWNER = Decision(True, "self")
+ALLOWED_BY_GRANT = Decision(True, "grant")
 DENIED_BY_DEFAULT = Decision(False, "default")
 
 
@@ -201,6 +205,7 @@ class PolicySet:
         is_owner: bool,
         bot: bool = False,
         unverified: bool = False,
+        granted: bool = False,
         groups: Mapping[str, bool | None] | None = None,
     ) -> Person:
         """Returns the sender with these addresses, with the Contacts that list them."""
@@ -210,6 +215,7 @@ class PolicySet:
             is_owner=is_owner and not unverified,
             bot=bot,
             unverified=unverified,
+            granted=granted and not unverified and not bot,
             contacts=(*found.values(),),
             groups=groups or {},
         )
@@ -218,8 +224,9 @@ class PolicySet:
         """Decides whether the person may take the action.
 
         The order is: any Deny, then the owner, then an Allow by name, then an Allow of a group or
-        of `anyone`. A Deny never fails open. Until it is known whether the person is in its group,
-        nothing is decided. If it is faulty, groups and `anyone` admit nobody whom it may mean.
+        of `anyone`, then a grant. A Deny never fails open. Until it is known whether the person is
+        in its group, nothing is decided. If it is faulty, groups, `anyone` and grants admit nobody
+        whom it may mean.
         """
         denies, allows = (
             self._rules_with(Effect.DENY, action),
@@ -240,6 +247,9 @@ class PolicySet:
                 return _faulty_denial(denies, person, query) or Decision(
                     True, rule.name, group=group
                 )
+        is_direct = query.conversation_type is ConversationType.DIRECT
+        if person.granted and action is Action.RECEIVE_MESSAGE and is_direct:
+            return _faulty_denial(denies, person, query) or ALLOWED_BY_GRANT
         return (None if person.unverified else _awaiting_group(allows, person)) or DENIED_BY_DEFAULT
 
     def groups_for(self, channel: Channel) -> list[str]:

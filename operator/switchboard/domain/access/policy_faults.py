@@ -54,31 +54,13 @@ def policy_fault(
     """
     if unreadable := unreadable_fault(policy):
         return unreadable
-    known = {(each.kind, each.key.name) for each in (*channels, *agents, *contacts)}
-    flaws = partial(_address_flaws, any_platform=any(it.image for it in channels))
-    flawed = [(each, flaw) for each in contacts for flaw in flaws(each.spec.addresses)]
-    attesting = attesting_platforms(channels)
-    broken = [each for each in contacts if each.problem]
+    rules = policy.spec.access_rules
+    by_rule = rule_faults(policy, channels=channels, agents=agents, contacts=contacts)
     # A Deny's faults come first, so that the message always says why people are kept out.
-    rules = sorted(
-        enumerate(policy.spec.access_rules), key=lambda it: it[1].effect is not Effect.DENY
-    )
     faults = (
-        _as_fault(index, rule, flaw)
-        for index, rule in rules
-        for flaw in sorted(
-            (
-                *_unreadable_contacts(rule, broken),
-                *_missing_resources(rule, known),
-                *_unmatchable_addresses(rule, flaws, flawed),
-                *_malformed_groups(rule, attesting),
-                *_unavailable_groups(rule, channels),
-            ),
-            key=lambda it: (
-                rule.effect is Effect.DENY
-                and it.deny_consequence not in (_CLOSES_SCOPE, _CLOSES_CHANNEL)
-            ),
-        )
+        Fault(reason=fault.reason, message=f"rules[{index}]: {fault.message}")
+        for index in sorted(range(len(rules)), key=lambda it: rules[it].effect is not Effect.DENY)
+        for fault in by_rule[index]
     )
     shown = list(islice(faults, MAX_FAULTS_SHOWN + 1))
     if not shown:
@@ -90,11 +72,35 @@ def policy_fault(
     return Fault(reason=shown[0].reason, message=". ".join(sentences))
 
 
-def _as_fault(index: int, rule: AccessRule, flaw: _Flaw) -> Fault:
-    meanwhile = (
-        f". {flaw.deny_consequence}" if flaw.deny_consequence and rule.effect is Effect.DENY else ""
-    )
-    return Fault(reason=flaw.reason, message=f"rules[{index}]: {flaw.message}{meanwhile}")
+def rule_faults(
+    policy: AccessPolicy,
+    *,
+    channels: Sequence[Channel],
+    agents: Sequence[Agent],
+    contacts: Sequence[Contact],
+) -> list[Iterator[Fault]]:
+    """Returns the faults of each of the policy's rules. They are looked for only when read."""
+    known = {(each.kind, each.key.name) for each in (*channels, *agents, *contacts)}
+    flaws = partial(_address_flaws, any_platform=any(it.image for it in channels))
+    flawed = [(each, flaw) for each in contacts for flaw in flaws(each.spec.addresses)]
+    attesting = attesting_platforms(channels)
+    broken = [each for each in contacts if each.problem]
+
+    def faults_of(rule: AccessRule) -> Iterator[Fault]:
+        is_deny = rule.effect is Effect.DENY
+        found = (
+            *_unreadable_contacts(rule, broken),
+            *_missing_resources(rule, known),
+            *_unmatchable_addresses(rule, flaws, flawed),
+            *_malformed_groups(rule, attesting),
+            *_unavailable_groups(rule, channels),
+        )
+        widest = (_CLOSES_SCOPE, _CLOSES_CHANNEL)
+        for flaw in sorted(found, key=lambda it: is_deny and it.deny_consequence not in widest):
+            meanwhile = f". {flaw.deny_consequence}" if flaw.deny_consequence and is_deny else ""
+            yield Fault(reason=flaw.reason, message=f"{flaw.message}{meanwhile}")
+
+    return [faults_of(rule) for rule in policy.spec.access_rules]
 
 
 def _unreadable_contacts(rule: AccessRule, broken: Sequence[Contact]) -> Iterator[_Flaw]:

@@ -15,7 +15,10 @@ FACTS = """
         SELECT address FROM pairings
         WHERE pairings.channel_id = channels.id AND pairings.account = channels.account
         ORDER BY paired_at
-    ) AS paired, (
+    ) AS paired, ARRAY(
+        SELECT address FROM access_grants AS granted
+        WHERE granted.channel_id = channels.id AND granted.account = channels.account
+    ) AS granted, (
         SELECT coalesce(jsonb_object_agg(known.address, known.groups), '{}')
         FROM memberships AS known
         WHERE known.channel_id = channels.id AND known.expires_at > statement_timestamp()
@@ -44,7 +47,8 @@ class UnfinishedWork(NamedTuple):
 
 def facts_from(row: Row) -> AccessFacts:
     """Builds the access facts from a row that has the `FACTS` columns."""
-    return AccessFacts(tuple(row["paired"]), row["moves"], row["memberships"])
+    paired, granted = tuple(row["paired"]), frozenset(row["granted"])
+    return AccessFacts(paired, row["moves"], row["memberships"], granted)
 
 
 def requester_from(stored: object) -> Requester | None:

@@ -46,6 +46,7 @@ async def read_state(db: Db, channel_id: int) -> PairingState:
         has_connected=row["has_connected"],
         awaits_scan=row["awaits_scan"],
         addresses=tuple(row["paired"]),
+        granted=frozenset(row["granted"]),
         moves=row["moves"],
         memberships=row["memberships"],
         handled_request=row["pair_request"],

@@ -20,7 +20,7 @@ def call(rig):
     async def call(name, key=None, **arguments):
         dispatcher = rig.replicas[-1].dispatcher
         agent = dispatcher.catalog.agents.get(ASSISTANT)
-        toolbox = dispatcher.toolboxes.for_agent(agent, "default", key)
+        toolbox = await dispatcher.toolboxes.for_agent(agent, "default", key)
         (tool,) = (each for each in toolbox.offered() if each.name == name)
         return await toolbox.call(tool, Send(**arguments))
 

@@ -90,7 +90,7 @@ async def toolbox(call: ApiCall, params: OfToolbox, key: str | None = None) -> T
     agent = call.agent(params)
     if params.turn is None:
         space = params.space or DEFAULT_SPACE
-        return call.dispatcher.toolboxes.for_agent(agent, space, key)
+        return await call.dispatcher.toolboxes.for_agent(agent, space, key)
     bound = await call.dispatcher.toolboxes.for_reference(agent, params.turn)
     if bound is None:
         detail = "this Agent is not running such a turn; name one only until it is answered"

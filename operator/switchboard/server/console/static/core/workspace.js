@@ -27,6 +27,7 @@ export class Workspace extends EventTarget {
     this.rights = new Source(signal, RIGHTS_MS, () => this.#loadRights());
     this.chats = this.#counted("list conversations", () => this.#loadChats());
     this.prompts = this.#counted("list prompts", () => this.api.list("/prompts", {}, MAX_COUNTED));
+    this.requests = this.#counted("list accessrequests", () => this.api.list("/accessrequests", {}, MAX_COUNTED));
     this.letters = this.#counted("list deliveries", () =>
       this.api.list("/deadletters", {}, MAX_COUNTED),
     );

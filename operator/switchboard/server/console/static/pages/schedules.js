@@ -6,6 +6,7 @@ import { Listing } from "../core/source.js";
 import { BUILT_IN } from "../core/workspace.js";
 import { ask } from "../parts/dialog.js";
 import { facts, heading, pill } from "../parts/layout.js";
+import { nameOf } from "../parts/people.js";
 import { empty, listed, notice } from "../parts/states.js";
 import { toast } from "../parts/toasts.js";
 import { clock, dotted, relative, sentence, withCode } from "../parts/words.js";
@@ -69,7 +70,7 @@ function reminderList({ api, may }, signal) {
 
   const row = (reminder) => {
     const { author, conversation } = reminder;
-    const chat = author && h("a", { href: href("conversations", conversation) }, author.name || author.address);
+    const chat = author && h("a", { href: href("conversations", conversation) }, nameOf(author));
     const button = { "aria-label": `Cancel ${title(reminder)}`, onclick: () => cancel(reminder) };
     return h(
       "li.row.schedule",

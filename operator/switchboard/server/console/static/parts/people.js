@@ -10,10 +10,13 @@ export function userName(user) {
   return account ? `${account} (service account in ${namespace})` : user.replace(/^https:\/\/[^#]+#(?=.)/, "");
 }
 
+const CALLER = "kubernetes:";
+
+export const isCaller = (address) => address.startsWith(CALLER);
+
 /** The name of a sender, or else their address. A caller of the API is never shown by address. */
 export function nameOf({ name, contact, address }) {
-  const [, user] = address.match(/^kubernetes:(.*)/) ?? [];
-  return name || contact || (user ? userName(user) : address);
+  return name?.trim() || contact || (isCaller(address) ? userName(address.slice(CALLER.length)) : address);
 }
 
 /** A person's name, and below it their address and the details. */
