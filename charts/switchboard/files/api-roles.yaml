@@ -4,6 +4,8 @@
 api-support:
   channels: [get, list]
   agents: [list]
+  statistics: [get]
+  reminders: [list]
   accesspolicies: [list]
   deliveries: [get, list, update]
   failedturns: [list, update]
@@ -13,6 +15,9 @@ api-support:
 api-reader:
   channels: [get, list]
   agents: [list]
+  statistics: [get]
+  schedules: [list]
+  reminders: [list]
   accesspolicies: [list]
   conversations: [get, list]
   messages: [list, watch]
@@ -25,6 +30,9 @@ api-reader:
 api-owner:
   channels: [get, list, patch, delete]
   agents: [list]
+  statistics: [get]
+  schedules: [list]
+  reminders: [list, delete]
   accesspolicies: [list]
   pairings: [get, create, delete]
   conversations: [get, list, patch, update]

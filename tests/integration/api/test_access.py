@@ -50,6 +50,9 @@ async def ids(line, agent, api, own):
     send = {"text": SECRET, "session": f"telegram:{line.bob.id}"}
     sent = await api.post("/agents/assistant/tools/telegram_send", send)
     [letter] = await eventually(lambda: api.items("/deadletters"))
+    reminder = await api.post(
+        "/agents/assistant/tools/schedule", {"text": SECRET, "inSeconds": 600}
+    )
     watch = await api.post("/agents/assistant/tools/await_signal", {"instructions": SECRET})
     await line.settled()
     later = await api.post("/agents/assistant/turns", {"text": "later", "space": "jobs"})
@@ -59,6 +62,7 @@ async def ids(line, agent, api, own):
         "tool": "telegram_send",
         "message": sent["id"],
         "watch": watch["id"],
+        "reminder": reminder["id"],
         "conversation": prompt["conversation"],
         "prompt": prompt["id"],
         "letter": letter["id"],

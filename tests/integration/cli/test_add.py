@@ -42,7 +42,7 @@ async def test_from_nothing_past_a_wrong_token_to_a_bot_that_answers(
     assert (deleted.code, json.loads(deleted.out)) == (0, {"spaceDeleted": True})
     assert "Warning" not in disabled.err + deleted.err
     left = sorted(file.name for file in runner.state.glob("manifests/*"))
-    assert left == ["default.agent.echo.yaml", "default.secret.bot.yaml"]
+    assert left == ["default.agent.echo.yaml"]
 
 
 async def test_a_required_setting_is_asked_for_until_it_is_right(plugin):

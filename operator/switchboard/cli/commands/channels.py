@@ -75,30 +75,19 @@ def delete(
             help="Whether its space goes too, with all chats. Unset, as its deletionPolicy says.",
         ),
     ] = None,
+    keep_secret: Annotated[
+        bool, typer.Option("--keep-secret", help="Keep the Secret that `add` stored.")
+    ] = False,
     yes: Yes = False,
     form: Output = None,
 ) -> None:
-    """Delete a Channel and its pairings."""
+    """Delete a Channel, its pairings, and the Secret that `add` stored for it."""
+    from switchboard.cli.channel_deletion import delete_channel
+
     with connect(target) as api:
-        channel = api.channel(name)
-        if with_space is None:
-            with_space = channel["deletionPolicy"] == "DeleteSpace"
-        output.warn(channel["warning"])
-        question = f"Delete the Channel {name} in {api.place}, with its pairings?"
-        output.confirm(f"{_effect_on_space(channel, with_space)}\n{question}", yes=yes)
-        # The choice is spelt out, so that what happens is what was agreed to.
-        deleted = api.request("DELETE", path("channels", name), query={"withSpace": with_space})
-    effect = "with its space" if deleted["spaceDeleted"] else "keeping its space"
-    output.result(deleted, form, f"channel/{name} deleted, {effect} {channel['space']}")
-
-
-def _effect_on_space(channel: Json, with_space: bool) -> str:
-    space, others = channel["space"], ", ".join(channel["spaceSharedWith"])
-    if not with_space:
-        return f"The space {space} and its chats will stay."
-    if others:
-        return f"The space {space} will stay, because it is also used by {others}."
-    return f"The space {space} will be deleted for good, with all its chats, archived ones too."
+        delete_channel(
+            api, name, with_space=with_space, keep_secret=keep_secret, yes=yes, form=form
+        )
 
 
 def _report(channel: Json, done: str, form: Format | None) -> None:

@@ -13,6 +13,8 @@ from switchboard.server.api.handlers import (
     pairings,
     people,
     prompts,
+    schedules,
+    statistics,
     tools,
     turns,
     watches,
@@ -28,12 +30,14 @@ _CONVERSATION = "/conversations/{conversation}"
 ROUTES = (
     Route("GET", "/self", overview.get_self),
     Route("GET", "/agents", overview.list_agents, "list", "agents"),
+    Route("GET", f"{_AGENT}/statistics", statistics.get_statistics, "get", "statistics"),
     Route("GET", "/faults", faults.list_faults, "list", "accesspolicies"),
 
     Route("GET", "/channels", channels.list_channels, "list", "channels"),
     Route("GET", _CHANNEL, channels.get_channel, "get", "channels"),
     Route("PATCH", _CHANNEL, channels.edit_channel, "patch", "channels"),
     Route("POST", f"{_CHANNEL}/retry", channels.retry_channel, "patch", "channels"),
+    Route("GET", f"{_CHANNEL}/deletion", channels.preview_deletion, "delete", "channels"),
     Route("DELETE", _CHANNEL, channels.delete_channel, "delete", "channels"),
     Route("GET", f"{_CHANNEL}/pairing", pairings.get_pairing, "get", "pairings"),
     Route("POST", f"{_CHANNEL}/pairing", pairings.issue_code, "create", "pairings"),
@@ -56,6 +60,11 @@ ROUTES = (
     Route("GET", f"{_AGENT}/watches", watches.list_watches, "list", "watches", own=True),
     Route("GET", _WATCH, watches.get_watch, "get", "watches", own=True),
     Route("DELETE", _WATCH, watches.cancel_watch, "delete", "watches", own=True),
+
+    Route("GET", "/schedules", schedules.list_schedules, "list", "schedules"),
+    Route("GET", "/reminders", schedules.list_reminders, "list", "reminders"),
+    Route("DELETE", "/reminders/{reminder}", schedules.cancel_reminder, "delete", "reminders",
+          status=204),
 
     Route("GET", "/conversations", conversations.list_conversations, "list", "conversations"),
     Route("GET", _CONVERSATION, conversations.get_conversation, "get", "conversations"),
