@@ -23,6 +23,8 @@ PICTURE = ROOT / "docs" / "images" / "console.png"
 LOOKS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": PHONE}
 EMPTY = {
     "channels": "No Channels",
+    "agents": "No Agents in",
+    "schedules": "No reminders",
     "chat": "No Agents",
     "conversations": "No conversations",
     "waiting": "No open watches",
@@ -103,6 +105,9 @@ async def of_everything(world, tabs, home, folder):
         "linking": ("channels/whatsapp-personal", "Link this device"),
         "chat": ("chat/assistant", "Approve"),
         "conversation": (f"conversations/{talk['id']}", "Use this entry"),
+        "add-channel": ("channels?add=channel", "Platform"),
+        "agents": ("agents", "researcher"),
+        "agent": ("agents/assistant", "Whole period"),
         "waiting": ("waiting", "verification-code"),
         "dead-letters": ("dead-letters", "message "),
         "failed": ("channels/support", "CredentialsRejected"),

@@ -6,7 +6,7 @@ ALTER TABLE turn_records
     ADD output_tokens bigint NOT NULL DEFAULT 0;
 
 UPDATE turn_records SET
-    latency_ms = CASE WHEN outcome NOT IN ('Cancelled', 'Merged') THEN (
+    latency_ms = CASE WHEN outcome NOT IN ('Cancelled', 'Merged', 'TakenOver') THEN (
         SELECT 1000 * extract(epoch FROM ended_at - coalesce(replayed_at, created_at))
         FROM messages WHERE id = message_id
     ) END,
@@ -21,7 +21,7 @@ CREATE FUNCTION measure_turn() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF TG_OP = 'UPDATE' AND NEW.replayed_at IS DISTINCT FROM OLD.replayed_at THEN
         NEW.latency_ms := NULL;
-    ELSIF NEW.latency_ms IS NULL AND NEW.outcome IS DISTINCT FROM 'Cancelled' THEN
+    ELSIF NEW.latency_ms IS NULL AND coalesce(NEW.outcome, '') NOT IN ('Cancelled', 'TakenOver') THEN
         SELECT 1000 * extract(epoch FROM now() - coalesce(NEW.replayed_at, created_at))
         INTO NEW.latency_ms FROM messages WHERE id = NEW.message_id;
     END IF;
@@ -31,7 +31,7 @@ BEGIN
 END $$;
 
 CREATE TRIGGER measure_turn BEFORE INSERT OR UPDATE OF outcome ON turn_records FOR EACH ROW
-    WHEN (NEW.outcome IS DISTINCT FROM 'Merged') EXECUTE FUNCTION measure_turn();
+    WHEN (NEW.attempts > 0) EXECUTE FUNCTION measure_turn();
 
 CREATE INDEX turn_records_by_end ON turn_records (channel_id, agent, ended_at)
-    INCLUDE (failure, latency_ms, input_tokens, output_tokens) WHERE outcome <> 'Merged';
+    INCLUDE (failure, latency_ms, input_tokens, output_tokens) WHERE attempts > 0;

@@ -9,14 +9,14 @@ from switchboard.store.database import Db
 
 _IN_INTERVAL = """
     SELECT failure, latency_ms, input_tokens, output_tokens FROM turn_records AS record
-    WHERE channel_id = scope.id AND outcome <> 'Merged' AND ended_at >= since AND ended_at < until
+    WHERE channel_id = scope.id AND attempts > 0 AND ended_at >= since AND ended_at < until
 """
 
 
 async def turn_groups(
     db: Db, agent: Key, edges: Sequence[datetime], *, agents: Mapping[str, str]
 ) -> list[TurnGroup]:
-    """Returns the groups of turns between each two edges.
+    """Returns the groups of turns between each two edges, without the turns that never ran.
 
     The record of a cancelled turn names no Agent, so it counts for the Agent that now answers in
     its chat. `agents` maps the name of each Channel and route to that Agent.
