@@ -6,6 +6,7 @@ import { Listing } from "../core/source.js";
 import { submitting } from "../parts/actions.js";
 import { heading, pill } from "../parts/layout.js";
 import { renderer } from "../parts/markdown.js";
+import { isCaller, nameOf } from "../parts/people.js";
 import { empty, listed } from "../parts/states.js";
 import { clock, dotted } from "../parts/words.js";
 
@@ -61,7 +62,7 @@ export function approvalsPage(workspace, signal, { query }) {
     );
 }
 
-const person = ({ name, address }) => (name ? [h("bdi", name), ` (${address})`] : address);
+const person = (who) => [h("bdi", nameOf(who)), who.name && !isCaller(who.address) && ` (${who.address})`];
 
 /** The local midnight that begins a date, or a later day. */
 function startOf(date, daysLater) {
