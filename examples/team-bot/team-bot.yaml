@@ -42,19 +42,10 @@ apiVersion: switchboard.chat/v1alpha1
 kind: Contact
 metadata:
   name: alice
-  labels: {team: platform, role: lead}
+  labels: {role: lead}
 spec:
   displayName: Alice
   addresses: ["slack:U0000ALICE"]
----
-apiVersion: switchboard.chat/v1alpha1
-kind: Contact
-metadata:
-  name: bob
-  labels: {team: platform}
-spec:
-  displayName: Bob
-  addresses: ["slack:U000000BOB"]
 ---
 apiVersion: switchboard.chat/v1alpha1
 kind: AccessPolicy
@@ -65,6 +56,5 @@ spec:
     - effect: Allow
       actions: [receive_message]
       from:
-        contactSelector:
-          matchLabels: {team: platform}
+        groups: ["slack:team/T0WORKSPACE"]  # Or a user group, as in slack:usergroup/S012AB3CD.
       channels: [slack]

@@ -1,11 +1,16 @@
 """Access by membership, on every platform that attests groups."""
 
 import asyncio
+import json
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+from switchboard.dispatcher.access.export import Exporter
+from switchboard_adapter.contract.frames import Hello
 from switchboard_adapter.contract.retry import RetryPolicy
+from switchboard_adapter.runtime.link import client
 from tests.conformance.test_prompts import DEPLOY, answers, ask
 from tests.support import resources
 from tests.support.line import shows
@@ -242,6 +247,71 @@ async def test_a_schedule_asks_again_after_everything_has_restarted(
     await eventually(over)
     await line.drained()
     assert member.texts == (["Sure", "Tea"] if stays else ["Sure"])
+
+
+@pytest.mark.parametrize("stays", [True, False])
+async def test_a_watch_waits_for_its_opener_to_be_looked_up(rig, line, platform, member, stays):
+    async def handler(request):
+        if request.get("signal"):
+            return {"text": "matched"}
+        if request["text"] == "wait":
+            wanted = {"tags": ["verification-code"], "addresses": [line.people["Alice"].address]}
+            turn = {"Switchboard-Turn": request["id"]}
+            await rig.client().post("/agents/assistant/tools/await_signal", wanted, headers=turn)
+        return {}
+
+    line.handler = handler
+    line.edit(tools={"allow": ["await_signal"]})
+    await member.write("wait")
+    await eventually(lambda: count(line, "watches"))
+    await line.drained()
+    platform.fail_lookups()
+    await forgotten(line)
+    await line.alice.write("Your verification code is 481516")
+    await failed_again(platform)
+    assert (await count(line, "watches", "state = 'Open'"), member.texts) == (1, [])
+
+    platform.set_member(line.people["Carol"], stays)
+    await platform.recover()
+    ended = "state = 'Matched'" if stays else "state = 'Cancelled'"
+    await eventually(lambda: count(line, "watches", ended))
+    await line.drained()
+    assert member.texts == ["matched"] * stays
+
+
+async def test_a_dead_letter_is_replayed_only_for_a_member(rig, line, platform, member):
+    answer = line.hold_answers()
+    await member.write("hello")
+    await eventually(lambda: line.turns)
+    await member.refuse()
+    answer.set_result({"text": "refused"})
+    (letter,) = await eventually(lambda: rig.client().items("/deadletters"))
+    replay = partial(rig.client().request, "POST", f"/deadletters/{letter['id']}/replay")
+    platform.set_member(line.people["Carol"], False)
+    await forgotten(line)
+    assert "no AccessPolicy allows the person" in (await replay()).body["detail"]
+
+
+async def test_a_membership_is_exported_and_erased_with_its_person(rig, line, platform, member):
+    await member.write("hello")
+    await shows(member, "re: hello")
+    await line.drained()
+    address = line.people["Carol"].address
+    async with Exporter(rig.replicas[0].dispatcher.db).export("default", address) as pieces:
+        (exported,) = json.loads("".join([each async for each in pieces]))["memberships"]
+    assert exported["groups"] == {platform.organisation(): True}
+    await rig.client().request("DELETE", f"/addresses/{address}")
+    assert await count(line, "memberships") == 0
+
+
+async def test_an_older_adapter_serves_the_owner_and_is_reported(idle, platform, monkeypatch):
+    monkeypatch.setattr(client, "_new_hello", lambda it: Hello(process="old", revision=it))
+    rules(idle, allow(platform.organisation()))
+    await idle.connect()
+    await idle.alice.write("hello")
+    await shows(idle.alice, "re: hello")
+    (fault,) = await eventually(lambda: idle.rig.status(idle.channel).group_faults)
+    assert "too old" in fault.message
 
 
 async def test_a_send_tool_on_another_replica_reaches_only_a_member(rig, line, platform, member):

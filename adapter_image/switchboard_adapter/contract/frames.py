@@ -73,6 +73,9 @@ class Hello(Model):
     revision: Id
     """The revision that the adapter was launched with."""
 
+    memberships: bool = False
+    """The adapter knows the frames about memberships, which an older one would ignore."""
+
 
 class Request(Model):
     """A frame from the adapter that the dispatcher answers with an Ack."""

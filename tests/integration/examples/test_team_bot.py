@@ -20,7 +20,8 @@ async def test_a_member_asks_a_lead_approves_and_a_stranger_is_ignored(tmp_path,
     async with SlackEmulator() as slack, FakeModel() as model, Runner(tmp_path) as runner:
         app = slack.install()
         owner, lead, member, stranger = map(app.add_person, ("Olga", "Alice", "Bob", "Mallory"))
-        text = EXAMPLE.read_text().replace("U0000ALICE", lead.id).replace("U000000BOB", member.id)
+        text = EXAMPLE.read_text().replace("U0000ALICE", lead.id).replace("T0WORKSPACE", app.team)
+        app.accounts[stranger] = {"team_id": "T0PARTNER"}
         secret, agent, channel, *access = yaml.safe_load_all(text)
         secret["stringData"] = {"botToken": app.bot_token, "appToken": app.app_token}
         agent["spec"]["model"]["baseUrl"] = model.spec()["baseUrl"]

@@ -59,7 +59,7 @@ class Link:
         chance: Callable[[], float],
     ) -> None:
         self._dial = dial
-        self._hello = Hello(process=uuid.uuid4().hex, revision=revision)
+        self._hello = _new_hello(revision)
         self._requests = requests
         self._listener = listener
         self._metrics = metrics
@@ -141,8 +141,12 @@ class Link:
         self._listener.dismiss()
         self._requests.drop()
         # A new process id tells the dispatcher that the adapter has dropped all its work.
-        self._hello = Hello(process=uuid.uuid4().hex, revision=self._hello.revision)
+        self._hello = _new_hello(self._hello.revision)
         return self._settings.redial_dismissed_seconds
+
+
+def _new_hello(revision: str) -> Hello:
+    return Hello(process=uuid.uuid4().hex, revision=revision, memberships=True)
 
 
 async def _read(wire: Wire) -> DispatcherFrame:

@@ -18,10 +18,13 @@ from switchboard.store.database import Pool
 from switchboard_adapter.contract.frames import (
     CheckGroups,
     GroupsChecked,
+    Hello,
     LookUpMembership,
     MembershipLookedUp,
 )
 from switchboard_adapter.contract.model import Model
+
+_TOO_OLD = "the adapter's image is too old to look up groups; upgrade it"
 
 
 class MembershipTransfer:
@@ -31,6 +34,7 @@ class MembershipTransfer:
         self,
         channel: Key,
         fencing_token: FencingToken,
+        hello: Hello,
         send: Callable[[Model], Awaitable[None]],
         *,
         db: Pool,
@@ -41,6 +45,7 @@ class MembershipTransfer:
     ) -> None:
         self._channel = channel
         self._fencing_token = fencing_token
+        self._is_understood = hello.memberships
         self._send = send
         self._db = db
         self._catalog = catalog
@@ -60,11 +65,13 @@ class MembershipTransfer:
     async def run(self) -> None:
         """Sends what is due until it is cancelled. It sleeps while the Channel names no group."""
         while True:
-            if groups := self._catalog.groups_to_look_up(self._channel):
+            if not (groups := self._catalog.groups_to_look_up(self._channel)):
+                self._checked = ()
+            elif self._is_understood:
                 await self._check(groups)
                 await self._send_requests(groups)
             else:
-                self._checked = ()
+                await self.store_faults(GroupsChecked(faults=dict.fromkeys(groups, _TOO_OLD)))
             await self._wakeup.wait(self._timings.membership_retry if groups else None)
 
     async def store(self, channel: Channel, answer: MembershipLookedUp) -> None:
@@ -101,6 +108,6 @@ class MembershipTransfer:
 
 
 TransferFactory = Callable[
-    [Key, FencingToken, Callable[[Model], Awaitable[None]]], MembershipTransfer
+    [Key, FencingToken, Hello, Callable[[Model], Awaitable[None]]], MembershipTransfer
 ]
 """Builds the transfer of one session from the positional arguments of `MembershipTransfer`."""

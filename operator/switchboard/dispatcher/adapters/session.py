@@ -103,7 +103,9 @@ class AdapterSession:
         self.instance = instance
         self.fencing_token = fencing_token
         self.outbox_relay = new_relay(channel.key, fencing_token, hello.process, peer.send)
-        self.membership_transfer = new_membership_transfer(channel.key, fencing_token, peer.send)
+        self.membership_transfer = new_membership_transfer(
+            channel.key, fencing_token, hello, peer.send
+        )
         self._file_transfer = FileTransfer(fencing_token, peer.send, db=db, turns_due=turns_due)
         self._context_transfer = ContextTransfer(
             fencing_token, peer.send, db=db, catalog=catalog, turns_due=turns_due, timings=timings
