@@ -7,6 +7,7 @@ from functools import partial
 
 from switchboard.agents.client import AgentClient
 from switchboard.agents.egress.sessions import Egress
+from switchboard.dispatcher.absent_agents import AbsentAgentCleaner
 from switchboard.dispatcher.access.checks import AccessChecker
 from switchboard.dispatcher.access.erasure import Eraser
 from switchboard.dispatcher.access.export import Exporter
@@ -137,6 +138,13 @@ class Dispatcher:
             changed_channels=self._changed_channels,
         )
         self.exporter = Exporter(self.db)
+        self.absent_agent_cleaner = AbsentAgentCleaner(
+            db=self.db,
+            catalog=self.catalog,
+            transactions=self.transactions,
+            serves=self.settings.serves,
+            timings=self.timings,
+        )
         self.cleanup = Cleanup(
             db=self.db,
             catalog=self.catalog,
@@ -201,6 +209,7 @@ class Dispatcher:
             task_canceller,
             self.watch_closer,
             self.revoker,
+            self.absent_agent_cleaner,
             self.lookups,
             *self._build_schedule_workers(),
         )

@@ -109,6 +109,14 @@ class Timings:
     channel_id_retry: float = 10
     """How long to wait for a cache that still has a Channel which the database knows is deleted."""
 
+    absent_agent_check: float = 5
+
+    deleted_agent_grace: float = 30
+    """How long a deleted Agent keeps its prompts, in case a GitOps tool creates it again."""
+
+    missing_agent_grace: float = 300
+    """The same for an Agent whose deletion was not seen, which may be waiting for its restore."""
+
     cleanup: float = 60
     backlog_count: float = 5
     schema_check: float = 2

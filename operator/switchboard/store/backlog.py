@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from switchboard.resources.resource import Key
 from switchboard.store.database import Db
+from switchboard.store.outbound.dead_letters import IS_DEAD_LETTER
 from switchboard.store.turns.failed_turns import REPLAYABLE
 
 
@@ -45,8 +46,7 @@ async def count(db: Db) -> dict[Key, Backlog]:
             UNION ALL SELECT channel_id, 'Failed', NULL FROM ({REPLAYABLE}) AS failed
             UNION ALL SELECT channel_id, state, NULL FROM outbox
                 WHERE state = 'Pending' AND purpose = 'Message'
-            UNION ALL SELECT channel_id, state, settled_at FROM outbox
-                WHERE state = 'Refused' AND purpose = 'Message' AND message_id IS NOT NULL
+            UNION ALL SELECT channel_id, state, settled_at FROM outbox WHERE {IS_DEAD_LETTER}
             UNION ALL SELECT id, NULL, NULL FROM channels WHERE possible_duplicates > 0
         ) AS waiting JOIN channels ON id = channel_id
         GROUP BY id

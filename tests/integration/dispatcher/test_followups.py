@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from switchboard.store.database import transaction
-from switchboard.store.outbound import outbox
+from switchboard.store.outbound import dead_letters
 from tests.integration.dispatcher.adapters.test_sessions import ask, raw_link
 from tests.support import resources
 
@@ -89,6 +89,6 @@ async def test_a_late_failure_from_before_a_replay_does_not_fail_the_replay(rig,
     await reply.send(1, 2, 3)
     await reply.fails(1)
     async with transaction(rig.replicas[0].dispatcher.db) as tx:
-        assert await outbox.replay_dead_letter(tx, reply.delivery)
+        assert await dead_letters.replay(tx, reply.delivery)
     await reply.fails(2)
     assert await reply.state() == ("Pending", None, 0)

@@ -12,6 +12,9 @@ from yarl import URL
 
 from hack.paths import BIN, CHART, ROOT
 from hack.shell import run
+from switchboard.store import schema
+from switchboard.store.database import pool
+from switchboard.store.outbound import dead_letters
 from tests.integration.upgrades import script
 from tests.integration.upgrades.installation import (
     RELEASES,
@@ -82,10 +85,31 @@ async def test_its_database_opens_in_a_new_cluster_and_the_work_goes_on(release,
     assert (await script.take(pager))["text"] == "approved"
 
     assert [it["refusal"] for it in await api.items("/deadletters")] == ["the pager is off"]
+    assert [it["obstacle"] for it in await api.items("/deadletters")] == [None]
     (watch,) = await api.items("/agents/assistant/watches")
     assert "482913" in str(await api.get(f"/agents/assistant/watches/{watch['id']}"))
     async with aiohttp.request("GET", replica.pages_url + URL(facts["shareLink"]).path) as page:
         assert "word end" in await page.text()
+
+
+@pytest.mark.parametrize(
+    ("change", "meant_for"),
+    [
+        ("UPDATE channels SET account = 'custom/pager:other' WHERE id = 1", "custom/pager:pager"),
+        ("UPDATE messages SET once = NULL", None),
+    ],
+)
+async def test_its_dead_letters_are_never_given_to_another_account(
+    release, installation, change, meant_for
+):
+    database = installation.database
+    dump = (release / "database.sql").read_bytes()
+    await postgres_tool("psql", "--set=ON_ERROR_STOP=1", database.url, stdin=dump)
+    await database.query(change)
+    async with pool(database.url) as db:
+        await schema.migrate(db)
+        [letter] = await dead_letters.read(db, "default", [1])
+    assert letter.meant_for == meant_for
 
 
 def test_its_manifests_are_valid_and_their_pods_count_as_unedited(release):

@@ -1,20 +1,13 @@
-"""Queues deliveries in the outbox, withholds them, and replays dead letters."""
+"""Queues deliveries in the outbox, and withholds them."""
 
 from collections.abc import Collection
-from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from pydantic import Field
-
 from switchboard.domain.conversation.messages import OutboundMessage
 from switchboard.store.database import Db, Transaction
-from switchboard_adapter.contract.model import Model
 
 ACCOUNT_CHANGED = "the Channel moved to another account"
-
-# A refused delivery without a message has lost its text, so there is nothing to send again.
-_IS_DEAD_LETTER = "state = 'Refused' AND purpose = 'Message' AND message_id IS NOT NULL"
 
 POST_STEPS = f"""
     numbered AS MATERIALIZED (
@@ -67,22 +60,6 @@ class PostedIds(NamedTuple):
 
     message_id: int | None
     delivery_id: int | None
-
-
-class DeadLetter(Model):
-    """A delivery that was refused.
-
-    It holds no text, so that a person can manage deliveries without the right to read them.
-    """
-
-    id: int
-    channel_id: int = Field(exclude=True)
-    channel: str
-    conversation: UUID
-    message: int
-    chunks_sent: int
-    refusal: str | None
-    refused_at: datetime
 
 
 async def post(
@@ -180,7 +157,17 @@ async def has_more_than(db: Db, channel_id: int, pending: int) -> bool:
 
 
 async def prune(db: Db) -> None:
-    """Deletes finished deliveries that belong to no message, once nothing will replace them."""
+    """Deletes finished deliveries that belong to no message, once nothing will replace them.
+
+    It also forgets the former accounts whose messages are all gone.
+    """
+    await db.execute(
+        """
+        DELETE FROM former_accounts AS former WHERE NOT EXISTS (
+            SELECT FROM messages WHERE channel_id = former.channel_id AND created_at <= until
+        )
+        """
+    )
     await db.execute(
         """
         DELETE FROM outbox WHERE message_id IS NULL AND state <> 'Pending' AND id NOT IN (
@@ -189,47 +176,3 @@ async def prune(db: Db) -> None:
         )
         """
     )
-
-
-async def find_dead_letters(
-    db: Db, namespace: str, *, channel: str | None = None, up_to: int | None, most: int
-) -> list[DeadLetter]:
-    """Returns the namespace's dead letters, newest first."""
-    rows = await db.fetch(
-        f"""
-        SELECT outbox.id, channel_id, name AS channel, conversation_id AS conversation,
-            message_id AS message, chunks_sent, refusal, settled_at AS refused_at
-        FROM outbox JOIN channels ON channels.id = channel_id
-        WHERE {_IS_DEAD_LETTER} AND namespace = $1 AND ($2::text IS NULL OR name = $2)
-            AND ($3::bigint IS NULL OR outbox.id <= $3)
-        ORDER BY outbox.id DESC LIMIT $4
-        """,
-        *(namespace, channel, up_to, most),
-    )
-    return [DeadLetter(**row) for row in rows]
-
-
-async def replay_dead_letter(tx: Transaction, letter: int) -> bool:
-    """Queues a dead letter again. Returns False if it is no longer a dead letter.
-
-    The delivery gets a new id, because an adapter ignores an id that it has finished.
-    """
-    renumbered = await tx.fetchval(
-        f"""
-        UPDATE outbox SET id = DEFAULT, state = 'Pending', refusal = NULL, settled_at = NULL,
-            offered_to = NULL, replaces = NULL, withheld = false
-        WHERE id = $1 AND {_IS_DEAD_LETTER} RETURNING id
-        """,
-        letter,
-    )
-    if renumbered is None:
-        return False
-    await tx.execute(
-        """
-        UPDATE prompts SET delivery_id = $2
-        WHERE delivery_id = $1 AND message_id = (SELECT message_id FROM outbox WHERE id = $2)
-        """,
-        letter,
-        renumbered,
-    )
-    return True

@@ -1,5 +1,6 @@
-"""Lists the turns that were given up, and queues them again."""
+"""Lists the turns that were given up, and queues them again or dismisses them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -82,6 +83,32 @@ async def find(
         *(namespace, channel, failure, after, most),
     )
     return [FailedTurn(**{**row, "failure": Failure.of(row["failure"])}) for row in rows]
+
+
+async def ids_in_order(
+    db: Db, namespace: str, *, channel: str | None, up_to: int | None
+) -> list[int]:
+    """Returns the ids of the namespace's replayable turns, oldest first."""
+    rows = await db.fetch(
+        f"""
+        SELECT message_id FROM ({REPLAYABLE}) AS failed JOIN channels ON channels.id = channel_id
+        WHERE namespace = $1 AND ($2::text IS NULL OR name = $2)
+            AND ($3::bigint IS NULL OR message_id <= $3)
+        ORDER BY message_id
+        """,
+        *(namespace, channel, up_to),
+    )
+    return [row["message_id"] for row in rows]
+
+
+async def dismiss(db: Db, namespace: str, message_ids: Sequence[int]) -> int:
+    """Deletes what was kept to replay these turns, and returns how many of them there were."""
+    query = """
+        DELETE FROM failed_turns USING channels
+        WHERE channels.id = channel_id AND namespace = $1 AND message_id = ANY ($2)
+        RETURNING message_id
+    """
+    return len(await db.fetch(query, namespace, message_ids))
 
 
 async def replay_target(db: Db, namespace: str, message_id: int) -> ReplayTarget | None:

@@ -13,7 +13,7 @@ from switchboard.domain.conversation.files import MAX_FILES
 from switchboard.resources.channel import Channel
 from switchboard.store.conversation.files import StoredFile
 from switchboard.store.database import transaction
-from switchboard.store.outbound import outbox
+from switchboard.store.outbound import dead_letters
 from switchboard_adapter.contract.frames import MAX_FILE_BYTES, PIECE_BYTES, Read
 from switchboard_adapter.contract.platforms.telegram import DECLARATION
 from switchboard_adapter.providers.telegram.connection import TelegramConnection
@@ -199,7 +199,7 @@ async def test_a_refused_file_is_a_dead_letter_that_can_be_replayed(rig, line, a
     line.alice.unblock()
     letter = await rig.database.value("SELECT id FROM outbox WHERE refusal LIKE '%blocked%'")
     async with transaction(rig.replicas[0].dispatcher.db) as tx:
-        assert await outbox.replay_dead_letter(tx, letter)
+        assert await dead_letters.replay(tx, letter)
     await line.settled()
     assert shown(line.alice) == [("document", "a.txt", b"words")]
     await rig.database.query("DELETE FROM conversations")

@@ -1,4 +1,4 @@
-"""Handles the routes that list and replay the turns that were given up."""
+"""Handles the routes that list, replay and dismiss the turns that were given up."""
 
 from switchboard.domain.access.authorizer import Authorizer, Refusal
 from switchboard.domain.conversation.failures import FailureKind
@@ -6,9 +6,10 @@ from switchboard.domain.conversation.replay import REPLAY_PERIOD, ReplayFacts, o
 from switchboard.kube.access import Permission
 from switchboard.resources.resource import GROUP
 from switchboard.resources.schema import Name
+from switchboard.server.api.bulk import BulkSelection, DismissResult, ReplayResult
 from switchboard.server.api.handlers.turns import OfTurn
 from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, page
-from switchboard.server.api.problems import Problem, ProblemReason
+from switchboard.server.api.problems import Problem, ProblemReason, not_found
 from switchboard.server.api.route import ApiCall, InNamespace
 from switchboard.store.conversation import conversations
 from switchboard.store.events import Serial
@@ -44,9 +45,46 @@ async def replay_failed_turn(call: ApiCall, params: OfTurn) -> None:
     It continues from its journal, so no tool call runs twice. It is not queued if its sender has
     lost access, or if its conversation was archived.
     """
-    if (
-        target := await failed_turns.replay_target(call.db, params.namespace, params.turn_id)
-    ) is None:
+    await _replay(call, params.namespace, params.turn_id)
+
+
+async def replay_failed_turns(
+    call: ApiCall, params: InNamespace, body: BulkSelection
+) -> ReplayResult:
+    """Queue all failed turns again, oldest first.
+
+    One that cannot be queued stays a failed turn, and does not hold up the rest.
+    """
+    ids = await failed_turns.ids_in_order(
+        call.db, params.namespace, channel=body.channel, up_to=body.up_to
+    )
+    obstacles = []
+    for turn_id in ids:
+        try:
+            await _replay(call, params.namespace, turn_id)
+        except Problem as problem:
+            obstacles.append(str(problem))
+    return ReplayResult.of(len(ids) - len(obstacles), obstacles)
+
+
+async def dismiss_failed_turn(call: ApiCall, params: OfTurn) -> None:
+    """Give up a failed turn for good. Its message and its record are kept."""
+    if not await failed_turns.dismiss(call.db, params.namespace, [params.turn_id]):
+        raise not_found("failed turn")
+
+
+async def dismiss_failed_turns(
+    call: ApiCall, params: InNamespace, body: BulkSelection
+) -> DismissResult:
+    """Give up all failed turns for good."""
+    ids = await failed_turns.ids_in_order(
+        call.db, params.namespace, channel=body.channel, up_to=body.up_to
+    )
+    return DismissResult(dismissed=await failed_turns.dismiss(call.db, params.namespace, ids))
+
+
+async def _replay(call: ApiCall, namespace: str, turn_id: int) -> None:
+    if (target := await failed_turns.replay_target(call.db, namespace, turn_id)) is None:
         raise _not_replayable()
     await _require_right_to_write(call, target)
     checker = call.dispatcher.access_checker
@@ -56,7 +94,7 @@ async def replay_failed_turn(call: ApiCall, params: OfTurn) -> None:
         archived = await conversations.is_archived(tx, target.conversation)
         if obstacle := obstacle_to_replay(_facts(call, target, refusal, archived=archived)):
             raise Problem(ProblemReason.CONFLICT, f"it cannot be replayed, because {obstacle}")
-        if not await failed_turns.replay(tx, target, params.turn_id):
+        if not await failed_turns.replay(tx, target, turn_id):
             raise _not_replayable()
 
 

@@ -9,6 +9,7 @@ from switchboard.dispatcher.prompts import answering
 from switchboard.domain.access.callers import caller_name
 from switchboard.domain.conversation.messages import Author
 from switchboard.domain.prompts.prompts import PromptKind
+from switchboard.resources.resource import Key
 from switchboard.resources.schema import Name
 from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, page
 from switchboard.server.api.problems import Problem, ProblemReason, not_found
@@ -57,6 +58,9 @@ async def answer_prompt(call: ApiCall, params: OfPrompt, body: Answer) -> None:
         is_approval = asked.prompt.kind is PromptKind.APPROVAL
         expected = "true or false" if is_approval else "one of the prompt's options, or null"
         raise Problem(ProblemReason.INVALID, f"value: give {expected}")
+    if call.catalog.agents.get(Key(params.namespace, asked.agent)) is None:
+        detail = f"the Agent {asked.agent} is gone; unless it comes back, the prompt is cancelled"
+        raise Problem(ProblemReason.CONFLICT, detail)
     person = call.catalog.policy_set(params.namespace).person((address,), is_owner=True)
     if not answering.entitled(call.catalog, person, asked, body.value):
         detail = (
