@@ -3,9 +3,11 @@
 import secrets
 import sys
 from contextlib import suppress
+from pathlib import Path
 
-from switchboard.cli import output
+from switchboard.cli import attachments, output
 from switchboard.cli.client.api import BUILT_IN_CHAT, ApiClient, path
+from switchboard.cli.client.connection import CONNECTION_ERRORS
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
 from switchboard.cli.follow import polls
 from switchboard.cli.output import Format, Json, TerminalStyle, styled, with_question
@@ -17,10 +19,17 @@ class TerminalChat:
     """One chat session. It polls the API, and remembers which messages it has shown."""
 
     def __init__(
-        self, api: ApiClient, agent: str, space: str, session: str, form: Format | None
+        self,
+        api: ApiClient,
+        agent: str,
+        space: str,
+        session: str,
+        form: Format | None,
+        save_to: Path | None,
     ) -> None:
         self._api, self._agent, self._form = api, agent, form
         self._place = {"space": space, "session": session}
+        self._save_to = save_to
         self._id: str | None = None
         self._seen: dict[int, str] = {}
         """The text of each message that has been fetched, by its id."""
@@ -30,6 +39,9 @@ class TerminalChat:
 
         self.prompts: list[Json] = []
         """The open prompts, oldest first."""
+
+        self.attached: list[Json] = []
+        """The files that go with the next message."""
 
     @property
     def was_answered(self) -> bool:
@@ -42,16 +54,21 @@ class TerminalChat:
         if found := next(self._api.items("/conversations", wanted | self._place), None):
             self._id = found["id"]
             self._find_prompts()
-            unseen = self._unseen()
-            for message in unseen[max(0, len(unseen) - found["unread"]) :]:
-                output.note(styled("Earlier: ", TerminalStyle.DIM), self._text_of(message))
+            first_unread = found["firstUnread"]
+            for message in self._unseen(back_to=first_unread):
+                if first_unread and message["id"] >= first_unread:
+                    output.note(styled("Earlier: ", TerminalStyle.DIM), self._text_of(message))
+                    self._save_files(message)
             self._mark_read()
 
-    def write(self, text: str) -> None:
-        """Sends a message to the Agent."""
+    def write(self, text: str, *, with_files: bool = False) -> None:
+        """Sends a message to the Agent. The attached files then no longer wait, even on failure."""
+        body: Json = {"text": text, **self._place}
+        if with_files and self.attached:
+            body["attachments"], self.attached = self.attached, []
         key = {"idempotencyKey": secrets.token_hex(16)}
         route = path("agents", self._agent, "chat")
-        accepted = self._api.request("POST", route, {"text": text, **self._place}, key)
+        accepted = self._api.request("POST", route, body, key)
         self._id = accepted["conversation"]
 
     def answer(self, prompt: Json, value: bool | str | None) -> None:
@@ -104,7 +121,27 @@ class TerminalChat:
             else:
                 self.end_streamed_line()
                 output.note(styled(self._text_of(message), TerminalStyle.DIM))
+            self._save_files(message)
         self.end_streamed_line()
+
+    def _save_files(self, message: Json) -> None:
+        for file in message["attachments"]:
+            if file["error"]:
+                output.warn(f"{file['name']} cannot be saved, because {file['error']}")
+            elif self._save_to:
+                saved = attachments.save(self._save_to, file["name"], self._download(file))
+                output.note(f"Saved {saved}")
+            else:
+                hint = "The console opens this file. --save-files FOLDER saves files as they come."
+                output.note(styled(hint, TerminalStyle.DIM))
+
+    def _download(self, file: Json) -> bytes:
+        url = self._api.url(path("conversations", self._id, "files", file["id"]))
+        try:
+            with self._api.connection.stream(url) as response:
+                return response.read()
+        except CONNECTION_ERRORS:
+            raise CommandFailed(f"{file['name']} was cut short; chat again to save it") from None
 
     def _text_of(self, message: Json) -> str:
         return with_question(message["text"], self._seen.get(message["question"]))
@@ -112,15 +149,18 @@ class TerminalChat:
     def _find_prompts(self) -> None:
         self.prompts = list(self._api.items("/prompts", {"conversation": self._id}))
 
-    def _unseen(self) -> list[Json]:
-        """Returns the new replies, oldest first, but no open prompts, which are shown apart."""
-        unseen = []
+    def _unseen(self, back_to: int | None = None) -> list[Json]:
+        """Returns the new replies, oldest first, but no open prompts, which are shown apart.
+
+        The first look takes one page, or as many as it takes to reach the message `back_to`.
+        """
+        unseen, is_first_look = [], not self._seen
         for page in self._api.pages(self._route("messages"), {"limit": 50}):
             new = [each for each in page if each["id"] not in self._seen]
-            is_first_look = not self._seen
             self._seen.update((each["id"], each["text"]) for each in new)
             unseen += new
-            if is_first_look or len(new) < len(page):
+            is_far_enough = is_first_look and (back_to is None or back_to in self._seen)
+            if is_far_enough or len(new) < len(page):
                 break
         asked = {each["message"] for each in self.prompts}
         return [it for it in reversed(unseen) if it["dir"] == "out" and it["id"] not in asked]

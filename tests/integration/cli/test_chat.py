@@ -6,6 +6,7 @@ import signal
 import pytest
 from aiohttp import web
 
+from tests.support import resources
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("cluster")
@@ -136,3 +137,42 @@ async def test_tail_shows_an_answer_with_its_question(rig, plugin, agent):
     await api.post(f"/prompts/{where['id']}/answer", {"value": "staging"})
     await tail.shows(r"staging \(question: Where\?\)")
     await tail.end(signal.SIGINT)
+
+
+async def test_files_go_with_a_message_and_are_saved_without_overwriting(rig, plugin, tmp_path):
+    rig.apply(resources.agent(echo={}))
+    (sent := tmp_path / "März plan.pdf").write_bytes(b"%PDF\x00\xff")
+    options = ("--attach", str(sent), "--save-files", str(tmp_path))
+    assert (await plugin("chat", "assistant", "look", *options)).code == 0
+    assert (await plugin("chat", "assistant", *options, stdin=b"")).code == 0
+    for copy in ("März plan-2.pdf", "März plan-3.pdf"):
+        assert (tmp_path / copy).read_bytes() == sent.read_bytes()
+
+    (empty := tmp_path / "empty.txt").touch()
+    for path, cause in ((empty, "it is empty"), (tmp_path, "Is a directory")):
+        refused = await plugin("chat", "assistant", "look", "--attach", str(path))
+        assert (refused.code, cause in refused.err) == (2, True)
+
+
+async def test_on_a_terminal_a_file_is_attached_by_its_path(plugin, agent, tmp_path):
+    (sent := tmp_path / "it's mine.txt").write_text("words")
+    chat = await plugin.start("chat", "assistant", terminal=True)
+    for shown, keys in [
+        ("> ", "/attach /no/such.txt\n"),
+        (r"(?s)cannot read.*> ", f"/attach {sent}\n"),
+        (r"(?s)next message carries.*> ", "\n"),
+        (r"(?s)re: \[file.*> ", "\x04"),
+    ]:
+        await chat.shows(shown)
+        chat.type(keys)
+    await chat.end()
+    [request] = agent.requests
+    assert [(it["name"], it["size"]) for it in request["attachments"]] == [(sent.name, 5)]
+
+
+async def test_every_unread_message_is_shown_before_it_is_marked_read(rig, plugin):
+    for number in range(55):
+        message = {"text": f"note {number}.", "session": "cli:default"}
+        await rig.client().post("/agents/assistant/tools/chat_send", message)
+    done = await plugin("chat", "assistant", "hello")
+    assert re.findall(r"note (\d+)\.", done.err) == list(map(str, range(55)))

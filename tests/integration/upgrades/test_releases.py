@@ -73,6 +73,10 @@ async def test_its_database_opens_in_a_new_cluster_and_the_work_goes_on(release,
         await database.query(statement, age)
     replica, api = await installation.start(release, "new"), installation.client()
 
+    named = await api.items("/conversations", q="ALIC")
+    assert "Alice" in [each["name"] for it in named for each in it["participants"]]
+    assert [it["dir"] for it in await api.items("/messages", q="482 913")] == ["out", "in"]
+
     home = await script.connect(installation, "home")
     assert (await script.take(home))["file"]["name"] == "a.pdf"
     assert urlsafe_b64decode(home.frames[-3]["dispatcher"]["data"]) == b"unsent"

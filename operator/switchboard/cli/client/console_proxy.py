@@ -33,7 +33,9 @@ SetupHandler = Callable[[str, bytes], str]
 """Takes a namespace and a `SetupRequest`, and returns a `SetupResult`, both as JSON."""
 
 _HOP_BY_HOP = ("connection", "keep-alive", "transfer-encoding", "upgrade", "expect")
-_MAX_BODY_BYTES = 16 * 2**20
+_MAX_BODY_BYTES = 64 * 2**20
+"""This is more than the API takes, even with files, so that the API words the refusal."""
+
 _CHUNK_BYTES = 2**16
 
 _SILENCE_SECONDS = 60

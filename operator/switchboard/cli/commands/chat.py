@@ -1,14 +1,15 @@
 """Defines `chat`, which talks to an Agent in its built-in chat."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from switchboard.cli import output, text_input
+from switchboard.cli import attachments, output, text_input
 from switchboard.cli.client.api import connect
 from switchboard.cli.client.target import Target
 from switchboard.cli.conversation import TerminalChat, parse_prompt_answer, show_prompt
@@ -30,6 +31,15 @@ def chat(
         str, typer.Option(metavar="NAME", help="Each has its own history.")
     ] = "cli:default",
     space: Annotated[str, typer.Option(metavar="NAME", help="The space to talk in.")] = "default",
+    attach: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="Send a file with the first message. Repeat it for more."
+        ),
+    ] = None,
+    save_files: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save the Agent's files here.")
+    ] = None,
     timeout: Timeout = None,
     form: Output = None,
 ) -> None:
@@ -38,14 +48,17 @@ def chat(
     From a pipe, each line is a message or an answer. The exit status is then 3 if the Agent
     fails, or if a prompt is left open.
     """
+    attached = attachments.read(attach or ())
     with connect(target) as api:
         api.require_agent(agent)
-        conversation = TerminalChat(api, agent, space, session, form)
+        conversation = TerminalChat(api, agent, space, session, form, save_files)
+        conversation.attached = attached
         conversation.resume()
         if words:
             _run_script(conversation, [text_input.message(words)], timeout, form)
         elif sys.stdin.isatty():
-            output.note(f"Talking to {agent}. /new starts afresh, and Ctrl-D leaves.")
+            keys = "/attach FILE adds a file, /new starts afresh, and Ctrl-D leaves."
+            output.note(f"Talking to {agent}. {keys}")
             _converse(conversation, timeout, form)
         else:
             _run_script(conversation, text_input.piped_lines(), timeout, form)
@@ -56,7 +69,7 @@ def _take(conversation: TerminalChat, line: str) -> None:
         prompt = conversation.prompts[0]
         conversation.answer(prompt, parse_prompt_answer(line, prompt))
     else:
-        conversation.write(line)
+        conversation.write(line, with_files=not _is_command(line))
 
 
 def _is_command(line: str) -> bool:
@@ -68,7 +81,7 @@ def _run_script(
 ) -> None:
     if conversation.prompts:
         show_prompt(conversation.prompts[0], form)
-    for line in lines:
+    for line in _then_files(conversation, lines):
         _take(conversation, line)
         conversation.listen(timeout)
         if conversation.prompts:
@@ -76,7 +89,15 @@ def _run_script(
         elif not conversation.was_answered and not _is_command(line):
             raise typer.Exit(ExitCode.NO)
     if conversation.prompts:
-        raise CommandFailed("a prompt is open; chat again to answer it", ExitCode.NO)
+        unsent = ", and then attach the files again" if conversation.attached else ""
+        raise CommandFailed(f"a prompt is open; chat again to answer it{unsent}", ExitCode.NO)
+
+
+def _then_files(conversation: TerminalChat, lines: Iterable[str]) -> Iterator[str]:
+    """Yields the lines, and then an empty message for the files that no line has taken along."""
+    yield from lines
+    if conversation.attached and not conversation.prompts:
+        yield ""
 
 
 def _converse(conversation: TerminalChat, timeout: float | None, form: Format | None) -> None:
@@ -94,12 +115,24 @@ def _converse(conversation: TerminalChat, timeout: float | None, form: Format | 
             output.note()
             return
         try:
-            if line.strip():
-                _take(conversation, text_input.checked(line))
+            _take_typed(conversation, line)
         except ApiUnreachable:
             raise
         except CommandFailed as failure:
             output.note(f"switchboard: {failure}")
+
+
+def _take_typed(conversation: TerminalChat, line: str) -> None:
+    """Handles a line from the keyboard. Piped text cannot attach, since it may be anyone's."""
+    command, _, rest = line.strip().partition(" ")
+    if command.lower() == "/attach":
+        conversation.attached += attachments.read(attachments.typed_paths(rest.strip()))
+        names = ", ".join(each["name"] for each in conversation.attached)
+        output.note(f"Your next message carries {names}. Enter alone sends no text with it.")
+    elif command:
+        _take(conversation, text_input.checked(line))
+    elif conversation.attached and not conversation.prompts:
+        _take(conversation, "")
 
 
 def _listen(conversation: TerminalChat, timeout: float | None) -> None:

@@ -41,8 +41,11 @@ async def messages(
     if not (words := await words_of(pool, query)):
         return []
     async with transaction(pool) as tx:
-        # A bitmap that outgrows its memory makes PostgreSQL split the matching texts again.
-        await tx.execute("SET LOCAL work_mem = '64MB'")
+        # A bitmap that outgrows its memory makes PostgreSQL split the matching texts again. A
+        # search also keeps to one core, since messages need the others.
+        await tx.execute(
+            "SET LOCAL work_mem = '64MB'; SET LOCAL max_parallel_workers_per_gather = 0"
+        )
         rows = await tx.fetch(
             """
             WITH page AS MATERIALIZED (

@@ -93,6 +93,17 @@ _CONVERSATIONS = (
         rows="JOIN exported USING (id) ORDER BY it.id",
     ),
     Section(
+        name="participations",
+        table="participants",
+        fields={
+            "conversation": "it.conversation_id",
+            "address": "it.address",
+            "name": "it.name",
+            "chatName": "it.chat_name",
+        },
+        rows=_of_messages("own"),
+    ),
+    Section(
         name="groupMessages",
         table="group_messages",
         fields={
@@ -354,6 +365,13 @@ _FILES = (
     ),
     Section(
         name="sentFiles",
+        table="attachments",
+        fields={"message": "it.message_id", "name": "it.name", "contentType": "it.content_type"},
+        rows=_of_messages("NOT own AND NOT redacted AND it.error IS NULL", ", it.id"),
+        content="SELECT start, data FROM attachment_pieces WHERE attachment_id = it.id",
+    ),
+    Section(
+        name="filesInDelivery",
         table="enclosures",
         fields={"message": "exported.id", "name": "it.name", "contentType": "it.content_type"},
         rows="""

@@ -14,7 +14,6 @@ import { transcript } from "../parts/transcript.js";
 import { dotted, sentence } from "../parts/words.js";
 
 const AGENTS_MS = 5000;
-const DOUBLE_CLICK_MS = 700;
 
 export function chatLink({ agent, space, session }) {
   return href("chat", agent, {
@@ -103,19 +102,14 @@ function chatPane(workspace, signal, chat, agents) {
     thread.showLatest();
   }
 
-  /** These buttons then rest for a moment, since the next turn's button takes the same place. */
+  async function cancel(turnId) {
+    await api.post(`/agents/${agent}/chat/${turnId}/cancel`);
+    await thread.refresh();
+  }
+
+  /** The key makes the next turn's button another button, which a late click cannot press. */
   const cancelButton = (label, turnId, props) =>
-    may("create messages") &&
-    action(
-      thread,
-      label,
-      async () => {
-        const rest = new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS));
-        await api.post(`/agents/${agent}/chat/${turnId}/cancel`);
-        await Promise.all([thread.refresh(), rest]);
-      },
-      props,
-    );
+    may("create messages") && action(thread, label, () => cancel(turnId), { key: turnId, ...props });
   const withdraw = ({ id, turn }) =>
     turn?.id === id &&
     turn.state === "Queued" &&

@@ -7,7 +7,8 @@ import { Listing, Source } from "../core/source.js";
 import { submitting } from "../parts/actions.js";
 import { badge } from "../parts/layout.js";
 import { renderer } from "../parts/markdown.js";
-import { conversationName, origin, personName } from "../parts/names.js";
+import { conversationName, origin } from "../parts/names.js";
+import { nameOf } from "../parts/people.js";
 import { empty, listed } from "../parts/states.js";
 import { dotted, relative } from "../parts/words.js";
 import { conversationPane } from "./conversation.js";
@@ -164,7 +165,7 @@ function row(conversation, link, ...content) {
 function entry(it, link) {
   const last = it.lastMessage;
   const isShared = it.title || it.participants.length > 1;
-  const author = isShared && last?.sender && [h("bdi", personName(last.sender)), ": "];
+  const author = isShared && last?.sender && [h("bdi", nameOf(last.sender)), ": "];
   return row(
     it,
     link,
@@ -174,12 +175,14 @@ function entry(it, link) {
 }
 
 function match(it, link) {
+  // A cut reply cannot be parsed, so it only loses the marks that are seldom anything but Markdown.
+  const plain = (text) => (it.dir === "out" ? text.replace(/\*\*|`+|^#+ /gm, "") : text);
   const { before, match, after } = it.excerpt;
-  const author = it.sender ? h("bdi", personName(it.sender)) : "Reply";
+  const author = it.sender ? h("bdi", nameOf(it.sender)) : "Reply";
   return row(
     it,
     link,
-    h("p.preview.excerpt", { dir: "auto" }, before, match && h("mark", match), after),
+    h("p.preview.excerpt", { dir: "auto" }, plain(before), match && h("mark", match), plain(after)),
     h("p.faint.line", dotted(author, origin(it), it.archived && "archived", relative(it.ts))),
   );
 }

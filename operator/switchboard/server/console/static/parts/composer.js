@@ -56,7 +56,7 @@ function filePicker(draft) {
     attach(draft, target.files);
     target.value = ""; // Or picking the same file again would be no change.
   };
-  const onclick = (event) => event.detail > 1 || document.querySelector(".composer [type=file]").click();
+  const onclick = () => document.querySelector(".composer [type=file]").click();
   return [
     h("input", { type: "file", multiple: true, hidden: true, onchange }),
     h("button.plain", { type: "button", "aria-label": "Attach files", title: "Attach files", onclick }, icon("attach")),
@@ -78,8 +78,7 @@ function pasteAndDrop(draft) {
 }
 
 function chip(draft, file) {
-  const onclick = (event) =>
-    event.detail > 1 || change(draft, { files: draft.files.filter((it) => it !== file), attempt: null });
+  const onclick = () => change(draft, { files: draft.files.filter((it) => it !== file), attempt: null });
   return h(
     "li.file",
     h("bdi", file.name),

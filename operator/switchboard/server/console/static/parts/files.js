@@ -17,7 +17,7 @@ const DOWNLOAD = "application/octet-stream";
 // How the text of a message describes a file, for an agent's history.
 const KINDS = "photo|video|audio|file|document|animation|voice message|video message|video note";
 const BARE_NOTE = new RegExp(`^\\[(${KINDS})\\]\\s?`, "m");
-const ANY_NOTE = new RegExp(`^\\[(${KINDS})(: .*)?\\]`);
+const NOTE = { in: new RegExp(`^\\[(${KINDS})(: .*)?\\]`), out: /^\[file: .*\]$/ };
 
 /** The text of a message, less the descriptions of the files that are shown with it. */
 export function withoutFileNotes({ text, attachments }) {
@@ -52,7 +52,7 @@ export class Files {
     if (message.attachments.length) {
       return h("div.files", message.attachments.map((file) => this.#one({ ...file, path: path(file) })));
     }
-    return ANY_NOTE.test(message.text) && h("p.faint", "No file is stored for this message.");
+    return NOTE[message.dir].test(message.text) && h("p.faint", "No file is stored for this message.");
   }
 
   #one(file) {
@@ -68,8 +68,13 @@ export class Files {
     if (media?.failure) return row(file, media.failure, download());
     if (PICTURE.test(contentType)) {
       const image = media.url && h("img", { src: media.url, alt: name, onerror });
-      const link = { href: media.url, target: "_blank", rel: "noopener", title: `Open ${name}` };
-      return h("div.picture", { key: id }, image && [h("a", link, image), download()]);
+      const onclick = () => {
+        media.isLarge = !media.isLarge;
+        redraw();
+      };
+      const zoom = { "aria-pressed": String(media.isLarge ?? false), "aria-label": `Enlarge ${name}`, onclick };
+      const shown = image && [h("button.zoom", zoom, image), download()];
+      return h("div.picture", { key: id, class: media.isLarge && "large" }, shown);
     }
     if (media?.url) {
       const props = { src: media.url, controls: true, autoplay: true, "aria-label": name, onerror };

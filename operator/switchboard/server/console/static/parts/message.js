@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { href } from "../core/router.js";
-import { personName } from "./names.js";
+import { nameOf } from "./people.js";
 import { clock, dotted } from "./words.js";
 
 const KINDS = { signal: "Signal, not answered", control: "Switchboard" };
@@ -12,7 +12,7 @@ const OUTCOMES = { Cancelled: "Cancelled", Silent: "The agent chose not to reply
 export function messageView(thread, message, { waitsFor, tools }) {
   const { conversation, files, records } = thread;
   const { id, sender, turn, attachments } = message;
-  const author = message.dir === "in" ? sender && personName(sender) : message.kind === "text" && (conversation.agent ?? "Agent");
+  const author = message.dir === "in" ? sender && nameOf(sender) : message.kind === "text" && (conversation.agent ?? "Agent");
   const name = author && h("bdi", { title: sender?.address }, author);
   const role = message.dir === "in" && message.question ? "Answer" : KINDS[message.kind];
   const state = turn?.id === id && turnState(turn, waitsFor);

@@ -86,8 +86,7 @@ export class Thread {
       may("list prompts") ? api.list("/prompts", { conversation: id }) : { items: [] },
     ]);
     const items = page.items.map((it) => ({ ...it, hasText: it.text !== "", text: withoutFileNotes(it) }));
-    if (before?.conversation?.id !== id) setTimeout(() => this.turn.refresh());
-    return {
+    const loaded = {
       conversation,
       range,
       hasMore: page.hasMore,
@@ -95,6 +94,9 @@ export class Thread {
       items: await render.messages(items, (message) => message.dir === "out"),
       prompts: await render.prompts(prompts.items),
     };
+    // The turn can be asked for only once `loaded` has become the transcript's data.
+    if (before?.conversation?.id !== id) setTimeout(() => this.turn.refresh());
+    return loaded;
   }
 
   async #loadTurn(before, render) {

@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { redraw } from "../core/screen.js";
 import { Source } from "../core/source.js";
 import { facts, pill } from "./layout.js";
-import { personName } from "./names.js";
+import { nameOf } from "./people.js";
 import { loaded, notice } from "./states.js";
 import { clock, dotted, sentence } from "./words.js";
 
@@ -24,7 +24,7 @@ export class TurnRecords {
   }
 
   toggle(message) {
-    const onclick = (event) => event.detail > 1 || this.#toggle(message);
+    const onclick = () => this.#toggle(message);
     return h("button.link", { "aria-expanded": String(this.#open.has(message.id)), onclick }, "Details");
   }
 
@@ -93,7 +93,7 @@ function toolCall(call, approvals) {
 
 function decision({ state, approved, answeredBy }) {
   if (state !== "Answered") return state;
-  return [approved ? "Approved" : "Denied", answeredBy && [" by ", h("bdi", personName(answeredBy))]];
+  return [approved ? "Approved" : "Denied", answeredBy && [" by ", h("bdi", nameOf(answeredBy))]];
 }
 
 const state = (name) => pill(TONES[name], words(name));
