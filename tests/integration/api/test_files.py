@@ -66,6 +66,17 @@ async def test_a_channel_that_keeps_no_files_still_lists_them(rig, api, connect)
     await holds(rig, "attachment_pieces", 0)
 
 
+async def test_a_persons_export_has_their_name_and_the_files_of_both_directions(rig, api, line):
+    rig.apply(resources.agent(echo={}))
+    line.alice.send_photo()
+    await line.settled()
+    await rig.replicas[0].dispatcher.cleanup.sweep()
+    export = await api.get(f"/addresses/telegram:{line.alice.id}")
+    assert [it["name"] for it in export["participations"]] == ["Alice"]
+    for section in ("receivedFiles", "sentFiles"):
+        assert [b64decode(it["data"]) for it in export[section]] == [JPEG]
+
+
 async def test_a_file_is_not_read_through_another_conversation(api, line):
     line.alice.send_photo()
     await line.settled()
