@@ -259,6 +259,10 @@ async def erase(tx: Transaction, namespace: str, held: Sequence[HeldAddress]) ->
             DELETE FROM schedules USING held WHERE namespace = $1
                 AND address IN (sender ->> 'address', requester -> 'addresses' ->> 0)
                 AND created_at BETWEEN since AND until
+        ), deleted_takeovers AS (
+            DELETE FROM takeovers USING conversations
+            WHERE conversations.id = conversation_id AND channel_id IN (TABLE in_namespace)
+                AND operator ->> 'address' = ANY ($2)
         ), deleted_codes AS (
             DELETE FROM pairing_codes USING held WHERE channel_id IN (TABLE in_namespace)
                 AND sender -> 'addresses' ->> 0 = address AND now() <= until

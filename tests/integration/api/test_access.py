@@ -23,6 +23,7 @@ BODIES = {
     "call_tool": {"text": "hello"},
     "start_turn": {"text": "hello"},
     "write_in_chat": {"text": "hello"},
+    "send_as_operator": {"text": "hello"},
     "answer_prompt": {"value": True},
     "serve_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
 }
@@ -115,7 +116,8 @@ async def test_ids_of_one_namespace_lead_nowhere_in_another(rig, ids):
             assert answer.body["items"] == [], route
         else:
             assert answer.status == 200, route
-            assert "telegram" not in str(answer.body)
+            assert "telegram" not in str(answer.body).replace(ids["address"], "")
+    assert answers["export_address"].body["messages"] == []
     assert answers["erase_address"].body == {"messages": 0}
     assert await rig.database.dump() == before
 

@@ -1,11 +1,13 @@
 """Lists every route with the right that it needs, for the server and the OpenAPI document."""
 
 from switchboard.server.api.handlers import (
+    approvals,
     channels,
     chat,
     conversations,
     dead_letters,
     events,
+    exports,
     failed_turns,
     faults,
     files,
@@ -86,6 +88,7 @@ ROUTES = (
     Route("POST", "/failedturns/{turnId}/replay", failed_turns.replay_failed_turn, "update",
           "failedturns", status=204),
 
+    Route("GET", "/approvals", approvals.list_approvals, "list", "approvals"),
     Route("GET", "/prompts", prompts.list_prompts, "list", "prompts"),
     Route("POST", "/prompts/{prompt}/answer", prompts.answer_prompt, "update", "prompts",
           status=204),
@@ -96,6 +99,7 @@ ROUTES = (
 
     Route("GET", f"{_CHANNEL}/decisions/{{address}}", people.explain_policy, "get",
           "decisions"),
+    Route("GET", "/addresses/{address}", exports.export_address, "get", "addresses"),
     Route("DELETE", "/addresses/{address}", people.erase_address, "delete", "addresses"),
 )
 # fmt: on

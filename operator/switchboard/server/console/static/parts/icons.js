@@ -13,6 +13,8 @@ const PATHS = {
   letter: "M3 5h18v14H3zM3 7l9 6 9-6",
   alert: "M12 4 2.5 20h19zM12 10v4M12 17v.1",
   info: `${RING}M12 11v5M12 8v.1`,
+  check: `${RING}M8 12.5l3 3 5-6`,
+  person: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM4.5 20a7.5 5.5 0 0 1 15 0",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   back: "M14 6l-6 6 6 6",
   next: "M10 6l6 6-6 6",
