@@ -255,6 +255,7 @@ spec:
                           description: Glob patterns for the tools that the agent may use. The agent gets
                             Switchboard's own tools, such as `await_signal` and `schedule`, only when
                             the owner sent the message, unless they are listed here by their full names.
+                            Only `request_takeover` is for everyone.
                           items:
                             maxLength: 128
                             minLength: 1
@@ -413,7 +414,8 @@ spec:
                   allow:
                     description: Glob patterns for the tools that the agent may use. The agent gets Switchboard's
                       own tools, such as `await_signal` and `schedule`, only when the owner sent the message,
-                      unless they are listed here by their full names.
+                      unless they are listed here by their full names. Only `request_takeover` is for
+                      everyone.
                     items:
                       maxLength: 128
                       minLength: 1

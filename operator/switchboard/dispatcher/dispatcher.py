@@ -35,6 +35,8 @@ from switchboard.dispatcher.settings import DispatcherSettings
 from switchboard.dispatcher.status.agents import AgentStatusReconciler
 from switchboard.dispatcher.status.channels import ChannelStatusReconciler
 from switchboard.dispatcher.status.policies import PolicyStatusReconciler
+from switchboard.dispatcher.takeovers.requests import TakeoverRequests
+from switchboard.dispatcher.takeovers.service import Takeovers
 from switchboard.dispatcher.tuning import DispatcherLimits, Timings
 from switchboard.dispatcher.turns.access import TurnAccess
 from switchboard.dispatcher.turns.attempts import TurnAttempts
@@ -113,6 +115,13 @@ class Dispatcher:
             catalog=self.catalog,
             channel_ids=self.channel_ids,
             transactions=self.transactions,
+        )
+        self.takeovers = Takeovers(
+            db=self.db,
+            catalog=self.catalog,
+            transactions=self.transactions,
+            namespaces=self.settings.namespaces,
+            timings=self.timings,
         )
         self.toolboxes = self._build_toolboxes()
         self.built_in_chat = BuiltInChat(
@@ -209,6 +218,7 @@ class Dispatcher:
             task_canceller,
             self.watch_closer,
             self.revoker,
+            self.takeovers,
             self.absent_agent_cleaner,
             self.lookups,
             *self._build_schedule_workers(),
@@ -307,12 +317,19 @@ class Dispatcher:
             access_checker=self.access_checker,
             turns_due=self._turns_due,
         )
+        takeover_requests = TakeoverRequests(
+            takeovers=self.takeovers,
+            catalog=self.catalog,
+            channel_ids=self.channel_ids,
+            timings=self.timings,
+        )
         return ToolboxFactory(
             db=self.db,
             transactions=self.transactions,
             catalog=self.catalog,
             access_checker=self.access_checker,
             send_tools=self.send_tools,
+            takeover_requests=takeover_requests,
             new_watch_tools=new_watch_tools,
         )
 

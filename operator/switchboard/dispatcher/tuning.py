@@ -117,6 +117,17 @@ class Timings:
     missing_agent_grace: float = 300
     """The same for an Agent whose deletion was not seen, which may be waiting for its restore."""
 
+    takeover_idle: float = 3600
+    """A takeover ends after this long without a message from its operator."""
+
+    takeover_wait: float = 300
+    """A chat is told if no operator has come this long after its agent has asked for one."""
+
+    takeover_request: float = 86_400
+    """How long a request for an operator stays listed."""
+
+    takeover_check: float = 5
+
     cleanup: float = 60
     backlog_count: float = 5
     schema_check: float = 2

@@ -68,7 +68,7 @@ class ToolProfile(Model):
     allow: tuple[Glob, ...] = Field(default=("*",), max_length=256)
     """Glob patterns for the tools that the agent may use. The agent gets Switchboard's own tools,
     such as `await_signal` and `schedule`, only when the owner sent the message, unless they are
-    listed here by their full names."""
+    listed here by their full names. Only `request_takeover` is for everyone."""
 
     deny: tuple[Glob, ...] = Field(default=(), max_length=256)
     """Glob patterns for the tools that the agent may not use, even if `allow` matches them."""

@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 TOOLS = "/agents/assistant/tools"
 WATCHES = "/agents/assistant/watches"
 ALL = ["telegram_send", "chat_send", "await_signal", "cancel_watch"]
-ALL += ["schedule", "list_schedules", "cancel_schedule"]
+ALL += ["schedule", "list_schedules", "cancel_schedule", "request_takeover"]
 
 
 @asynccontextmanager
@@ -103,10 +103,10 @@ async def test_a_tool_that_the_turn_is_denied_is_neither_listed_nor_run(connect,
     assert (await own.request("GET", TOOLS, headers=bound)).problem == (404, "NotFound")
 
 
-async def test_a_guests_turn_has_no_tools(rig, line, own, agent):
+async def test_a_guests_turn_can_only_ask_for_a_person(rig, line, own, agent):
     rig.apply(policies.policy(policies.rule({"anyone": True}, channels=["telegram"])))
     async with running_turn(agent, line.stranger) as turn:
-        assert await own.items(TOOLS, turn=turn) == []
+        assert [it["name"] for it in await own.items(TOOLS, turn=turn)] == ["request_takeover"]
 
 
 async def test_a_waiting_call_gets_what_its_watch_matches(connect, own):
@@ -141,8 +141,8 @@ ANYONE = policies.rule({"anyone": True}, channels=["telegram"])
         ({}, [ANYONE | {"channels": ["other"]}, ANYONE | {"actions": ["receive_signal"]}], [], ALL),
         ({"deny": ["*"]}, [], [], []),
         ({"deny": ["*"]}, [ANYONE], [], []),
-        ({}, [ANYONE], [], []),
-        ({}, [policies.rule()], [], []),
+        ({}, [ANYONE], [], ["request_takeover"]),
+        ({}, [policies.rule()], [], ["request_takeover"]),
         ({"allow": ["chat_send"]}, [ANYONE], [], ["chat_send"]),
         ({"deny": ["*"]}, [ANYONE], ["telegram_*"], ["telegram_send"]),
     ],

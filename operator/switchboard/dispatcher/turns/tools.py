@@ -11,6 +11,7 @@ from switchboard.dispatcher.access.checks import AccessChecker
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
 from switchboard.dispatcher.outbound.send_tools import Send, SendTools
 from switchboard.dispatcher.schedules.tools import ScheduleTools
+from switchboard.dispatcher.takeovers.requests import TakeoverRequests
 from switchboard.dispatcher.turns.progress import show_remote_tool
 from switchboard.dispatcher.watches.tools import CANCEL_WATCH, WatchTools
 from switchboard.domain.access import tools
@@ -46,6 +47,7 @@ class Toolbox:
     transactions: NotifyingTransactions
     catalog: Catalog
     send_tools: SendTools
+    takeover_requests: TakeoverRequests
     new_watch_tools: Callable[..., WatchTools]
     agent: Agent
     space: str
@@ -129,6 +131,13 @@ class Toolbox:
         return _advertised((*reach, (BUILT_IN_CHAT, _CHAT_REACH)), self.profile)
 
     def _all(self) -> Iterator[Tool]:
+        yield from self._privileged()
+        on_a_channel = not self.turn.chat_agent if self.turn else bool(self._channels())
+        if on_a_channel:
+            yield self.takeover_requests.tool(self.agent.key, self.turn)
+
+    def _privileged(self) -> Iterator[Tool]:
+        """Yields the tools that a guest gets only if the Channel names them."""
         for name, routes in self._send_routes().items():
             yield Tool(
                 name=tools.send_tool(name),
@@ -160,7 +169,7 @@ class Toolbox:
         return not vouched and bool(self._open_to_guests())
 
     def _for_guests(self, profile: ToolProfile) -> ToolProfile:
-        return tools.for_guests(profile, (tool.name for tool in self._all()))
+        return tools.for_guests(profile, (tool.name for tool in self._privileged()))
 
     def _profiles_of_senders(self) -> list[ToolProfile]:
         of_owners = [channel.spec.tools for channel in self._channels() if channel.active]
@@ -197,6 +206,7 @@ class ToolboxFactory:
     catalog: Catalog
     access_checker: AccessChecker
     send_tools: SendTools
+    takeover_requests: TakeoverRequests
     new_watch_tools: Callable[..., WatchTools]
 
     async def for_agent(
@@ -213,6 +223,7 @@ class ToolboxFactory:
             transactions=self.transactions,
             catalog=self.catalog,
             send_tools=self.send_tools,
+            takeover_requests=self.takeover_requests,
             new_watch_tools=self.new_watch_tools,
             agent=agent,
             space=space,

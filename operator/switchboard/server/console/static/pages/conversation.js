@@ -6,6 +6,7 @@ import { ask } from "../parts/dialog.js";
 import { backLink, heading, pill } from "../parts/layout.js";
 import { conversationName, origin } from "../parts/names.js";
 import { empty } from "../parts/states.js";
+import { takeoverControls } from "../parts/takeover.js";
 import { Thread } from "../parts/thread.js";
 import { transcript } from "../parts/transcript.js";
 import { dotted } from "../parts/words.js";
@@ -17,6 +18,7 @@ const blank = empty("chat", "No messages", h("p", "They have been erased, or hav
 export function conversationPane(workspace, signal, { id, found }, list) {
   const { api, may } = workspace;
   const thread = new Thread(workspace, signal, () => api.get(`/conversations/${id}`), found);
+  const takeover = takeoverControls(workspace, thread);
   const archive = () =>
     ask({
       title: "Archive this conversation?",
@@ -48,5 +50,6 @@ export function conversationPane(workspace, signal, { id, found }, list) {
       backLink(list.back, "Conversations"),
       thread.conversation && head(thread.conversation),
       transcript(workspace, thread, blank),
+      takeover(),
     );
 }

@@ -3,18 +3,19 @@
 import { h } from "../core/dom.js";
 import { href } from "../core/router.js";
 import { nameOf } from "./people.js";
+import { TAKEOVER_EVENTS } from "./takeover.js";
 import { clock, dotted } from "./words.js";
 
 const KINDS = { signal: "Signal, not answered", control: "Switchboard" };
-const OUTCOMES = { Cancelled: "Cancelled", Silent: "The agent chose not to reply", Failed: "Failed" };
+const OUTCOMES = { Cancelled: "Cancelled", Silent: "The agent chose not to reply", Failed: "Failed", TakenOver: "Answered by a person" };
 
 /** `waitsFor` is the unfinished turn ahead of this message's own. `tools` is a view of a message. */
 export function messageView(thread, message, { waitsFor, tools }) {
   const { conversation, files, records } = thread;
   const { id, sender, turn, attachments } = message;
-  const author = message.dir === "in" ? sender && nameOf(sender) : message.kind === "text" && (conversation.agent ?? "Agent");
+  const author = sender ? nameOf(sender) : message.dir === "out" && message.kind === "text" && (conversation.agent ?? "Agent");
   const name = author && h("bdi", { title: sender?.address }, author);
-  const role = message.dir === "in" && message.question ? "Answer" : KINDS[message.kind];
+  const role = roleOf(message);
   const state = turn?.id === id && turnState(turn, waitsFor);
   const hasRecord = turn && (message.dir === "out" || (state && turn.state !== "Queued"));
   return h(
@@ -32,6 +33,11 @@ export function messageView(thread, message, { waitsFor, tools }) {
     ),
     records.view(message),
   );
+}
+
+function roleOf({ dir, kind, question, sender, takeover }) {
+  if (dir === "in") return question ? "Answer" : KINDS[kind];
+  return TAKEOVER_EVENTS[takeover] ?? (sender ? "Operator" : KINDS[kind]);
 }
 
 function turnState({ state, outcome }, waitsFor) {

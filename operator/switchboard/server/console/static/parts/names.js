@@ -2,7 +2,6 @@
 
 import { BUILT_IN, DASHBOARD } from "../core/workspace.js";
 import { nameOf } from "./people.js";
-import { nameOf } from "./people.js";
 
 /** A group's title, or else who has written, or else the session. */
 export function conversationName({ channel, session, title, participants }) {

@@ -1,0 +1,1 @@
+"""Lets a human operator answer in a conversation in place of its agent."""
