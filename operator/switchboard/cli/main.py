@@ -10,6 +10,7 @@ with provided_by("operator"):
 
     from switchboard.cli.arguments import OptionsAnywhere, PlainUsage
     from switchboard.cli.commands import (
+        access,
         add,
         channels,
         chat,
@@ -55,6 +56,7 @@ def switchboard(
 
 for command in (
     *(channels.status, add.add, pairing.pair, pairing.unpair),
+    *(access.access, access.allow, access.deny, access.revoke),
     *(channels.enable, channels.disable, channels.retry, channels.delete),
     *(chat.chat, deliveries.send, tail.tail, people.can, turns.turns, turns.failed_turns),
     *(deliveries.dead_letters, records.approvals, records.export, people.forget),

@@ -25,6 +25,7 @@ BODIES = {
     "write_in_chat": {"text": "hello"},
     "send_as_operator": {"text": "hello"},
     "answer_prompt": {"value": True},
+    "decide_access_request": {"allow": True},
     "serve_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
 }
 QUERIES = {"search_messages": {"q": SECRET}}
@@ -58,6 +59,11 @@ async def ids(line, agent, api, own):
     await line.settled()
     later = await api.post("/agents/assistant/turns", {"text": "later", "space": "jobs"})
     await holds(line.rig, "turn_steps WHERE kind = 'LateAnswer'", 1)
+    await line.rig.database.query(
+        "INSERT INTO access_requests (channel_id, account, addresses, name)"
+        " SELECT id, account, $1, 'Alice' FROM channels WHERE name = 'telegram'",
+        [f"telegram:{line.alice.id}"],
+    )
     return {
         "agent": "assistant",
         "tool": "telegram_send",

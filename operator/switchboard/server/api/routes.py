@@ -1,6 +1,7 @@
 """Lists every route with the right that it needs, for the server and the OpenAPI document."""
 
 from switchboard.server.api.handlers import (
+    access,
     approvals,
     channels,
     chat,
@@ -26,6 +27,7 @@ from switchboard.server.api.route import Route
 _AGENT = "/agents/{agent}"
 _CHANNEL = "/channels/{channel}"
 _WATCH = f"{_AGENT}/watches/{{watch}}"
+_REQUEST = f"{_CHANNEL}/accessrequests/{{address}}"
 _CONVERSATION = "/conversations/{conversation}"
 
 # fmt: off
@@ -45,6 +47,15 @@ ROUTES = (
     Route("POST", f"{_CHANNEL}/pairing", pairings.issue_code, "create", "pairings"),
     Route("DELETE", f"{_CHANNEL}/pairing/{{address}}", pairings.unpair, "delete", "pairings",
           status=204),
+
+    Route("GET", "/accesspolicies", access.list_policies, "list", "accesspolicies"),
+    Route("GET", "/accessrequests", access.list_access_requests, "list", "accessrequests"),
+    Route("POST", f"{_REQUEST}/decision", access.decide_access_request, "update", "accessrequests",
+          status=204),
+    Route("DELETE", _REQUEST, access.delete_access_request, "delete", "accessrequests", status=204),
+    Route("GET", "/accessgrants", access.list_access_grants, "list", "accessgrants"),
+    Route("DELETE", f"{_CHANNEL}/accessgrants/{{address}}", access.revoke_access_grant, "delete",
+          "accessgrants", status=204),
 
     Route("GET", f"{_AGENT}/tools", tools.list_tools, "list", "tools", own=True),
     Route("POST", f"{_AGENT}/tools/{{tool}}", tools.call_tool, "create", "tools", own=True),
