@@ -75,8 +75,7 @@ async def test_a_failure_is_explained_and_the_buttons_act(world, console):
     await eventually(lambda: world.spec(line).enabled)
 
 
-async def test_a_form_outlives_polls_and_saves_only_what_was_touched(world, tabs, console):
-    tabs.expect_errors("status of 422")
+async def test_a_form_outlives_polls_and_saves_only_what_was_touched(world, console):
     line = await world.connect(retry={"maxRetries": 7})
     page = await console("channels/telegram")
     first, longest, most = map(page.get_by_label, ("First wait", "Longest wait", "Most retries"))
@@ -102,7 +101,7 @@ async def test_a_form_outlives_polls_and_saves_only_what_was_touched(world, tabs
     await expect(first).to_have_accessible_description("Give a whole number from 1 to 86,400,000")
     await first.fill("20,000")
     await button(page, "Save").click()
-    await expect(page.get_by_text("must not be greater than maxBackoffMs")).to_be_visible()
+    await expect(page.get_by_text("than the longest wait, which is 16,000")).to_be_visible()
     await first.fill("2,000")
     await button(page, "Save").click()
     wanted = {"initialBackoffMs": 2000, "maxBackoffMs": 16000}
@@ -147,7 +146,7 @@ async def test_the_keyboard_keeps_its_place_while_the_list_changes(world, consol
     await expect(names).to_have_text(["b", "c"])
     await page.keyboard.press("Tab")
     await expect(button(page, "Skip to content")).to_be_focused()
-    for key in ("Enter", "Tab", "Tab"):
+    for key in ("Enter", "Tab", "Tab", "Tab"):
         await page.keyboard.press(key)
     world.rig.apply(resources.channel("a"))
     world.rig.delete(going)

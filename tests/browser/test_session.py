@@ -82,11 +82,11 @@ async def test_a_reader_sees_everything_said_and_is_offered_no_change(world, con
     await expect(page.get_by_role("region", name="Open watches")).to_contain_text("list watches")
 
 
-async def test_support_gets_its_two_sections_in_its_own_namespace(world, console):
+async def test_support_gets_only_its_sections_in_its_own_namespace(world, console):
     world.rig.apply(resources.channel("elsewhere", namespace="other"))
     page = await console("conversations", token=world.token("support", "default"))
     await expect(page.get_by_text("Your role does not include this")).to_be_visible()
-    await expect(sections(page)).to_have_text(["Channels", "Dead letters"])
+    await expect(sections(page)).to_have_text(["Channels", "Agents", "Schedules", "Dead letters"])
     await sections(page).last.click()
     await expect(page.get_by_text("No dead letters")).to_be_visible()
 

@@ -53,11 +53,13 @@ generate.main()
 from switchboard.cli.main import app
 app("add pigeon-post coo --set loft=roof --dry-run --agent a".split(), standalone_mode=False)
 
-from switchboard.cli.add.manifests import checked, faults
+from switchboard.cli.add.manifests import channel, checked
+from switchboard.resources.channel import Channel
+from switchboard.resources.validation import faults_in
 spec = {"provider": "pigeon-post", "agentRef": {"name": "a"}, "secretRef": {"name": "s"}}
 spec |= {"pigeonPost": {"loft": "roof"}, "pairing": {"addresses": ["pigeon:Percy"]}}
 assert checked("coo", spec).spec.pairing.addresses == ("pigeon:percy",)
-[(_, cause)] = faults("coo", spec | {"groups": "Always"})
+[(_, cause)] = faults_in(Channel, channel("coo", spec | {"groups": "Always"}))
 assert "needs pigeonPost.readsAll: true" in cause
 
 from switchboard_adapter.main import main
