@@ -8,7 +8,7 @@ CREATE TABLE access_requests (
     addresses  text[] NOT NULL,
     name       text NOT NULL,
     state      text NOT NULL DEFAULT 'Open' CHECK (state IN ('Open', 'Allowed', 'Denied')),
-    created_at timestamptz NOT NULL DEFAULT now(),
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
 
     -- A typed answer must give it. None in the denied request that stands for a revoked grant.
     number     text,
@@ -23,7 +23,7 @@ CREATE TABLE access_grants (
     account    text NOT NULL,
     address    text NOT NULL,
     name       text NOT NULL,
-    granted_at timestamptz NOT NULL DEFAULT now(),
+    granted_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     granted_by jsonb,
     PRIMARY KEY (channel_id, account, address)
 );
@@ -33,7 +33,7 @@ CREATE TABLE access_denials (
     channel_id bigint NOT NULL REFERENCES channels,
     account    text NOT NULL,
     digests    text[] NOT NULL,
-    denied_at  timestamptz NOT NULL DEFAULT now()
+    denied_at  timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 CREATE INDEX access_denials_by_digest ON access_denials USING gin (digests);
 

@@ -90,7 +90,7 @@ function invitation(channel, { code, account, link, qr, image, expiresAt, locked
         channel.takesCalls
           ? h("p", "Call ", h("strong", account), " from your own phone, and say or key this code.")
           : h("p", "Send this code to ", h("strong", account), " from your own account."),
-        h("p.code", lockedOut ? h("s.faint", code) : code),
+        h("p.code", lockedOut ? h("s", code) : code),
         lockedOut > 0 && lockedNotice(lockedOut, renew),
         !lockedOut &&
           link &&
