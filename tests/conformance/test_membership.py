@@ -375,6 +375,22 @@ async def test_a_route_for_a_group_waits_and_does_not_fall_through(
     assert await count(line, "conversations") == 1
 
 
+async def test_only_someone_who_is_known_to_be_no_member_asks_for_access(line, platform, member):
+    line.edit(strangers="Ask")
+    outsider = next(iter(platform.outsiders().values()))
+    platform.fail_lookups()
+    await member.write("hello")
+    await platform.direct(outsider).write("let me in")
+    await failed_again(platform)
+    assert await count(line, "access_requests") == 0
+    await platform.recover()
+    await shows(member, "re: hello")
+    asking = await eventually(
+        lambda: line.rig.database.query("SELECT addresses FROM access_requests")
+    )
+    assert [row["addresses"] for row in asking] == [[outsider.address]]
+
+
 async def test_can_names_the_group_that_decides(line, platform, member):
     found = await decision(line, "Carol")
     assert (found["memberOf"], found["storedAs"]) == ([platform.organisation()], "text")
