@@ -134,7 +134,9 @@ async def test_each_route_needs_just_the_right_that_it_declares(rig, ids):
         [answer] = (await walk(client, ids, [route])).values()
         # Archiving, which comes earlier, has cancelled the prompt. The Channel lists the address.
         conflict = route.handler.__name__ in ("answer_prompt", "unpair")
-        assert answer.status == (409 if conflict else route.status), answer.body
+        # Their replays, which also come earlier, have left nothing to dismiss.
+        gone = route.handler.__name__ in ("dismiss_dead_letter", "dismiss_failed_turn")
+        assert answer.status == (409 if conflict else 404 if gone else route.status), answer.body
 
 
 async def test_the_right_to_view_channels_shows_no_code_and_no_text(rig, ids):

@@ -51,6 +51,18 @@ async def test_what_is_refused_is_listed_and_replayed_in_order(rig, plugin, line
     assert json.loads((await plugin("dead-letters", "-o", "json")).out) == {"items": []}
 
 
+async def test_dead_letters_show_their_recipient_and_are_dismissed_only_on_purpose(plugin, line):
+    line.alice.write("hello")
+    await line.settled()
+    line.alice.block()
+    await plugin("send", "telegram", "first")
+    assert f"Alice (telegram:{ALICE.id})" in (await plugin("dead-letters")).out
+    for words in (["--dismiss"], ["--dismiss", "--replay", "--yes"]):
+        assert (await plugin("dead-letters", *words)).code == 2
+    assert "Dismissed dead letter" in (await plugin("dead-letters", "--dismiss", "--yes")).out
+    assert json.loads((await plugin("dead-letters", "-o", "json")).out) == {"items": []}
+
+
 async def test_can_gives_both_decisions_with_their_rules(rig, plugin, line):
     rig.apply(policies.contact("bank", f"telegram:{STRANGER.id}"))
     rig.apply(policies.policy(policies.rule({"contacts": ["bank"]}, actions=["receive_signal"])))

@@ -1,6 +1,7 @@
 """Defines `send`, and `dead-letters` for the messages that a platform refused."""
 
 import secrets
+from operator import itemgetter
 from typing import Annotated
 
 import typer
@@ -9,18 +10,19 @@ from switchboard.cli import completion, output, text_input
 from switchboard.cli.client.api import BUILT_IN_CHAT, ApiClient, connect, path
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import CommandFailed, ExitCode
+from switchboard.cli.failures import Action, apply_to_each
 from switchboard.cli.follow import polls
 from switchboard.cli.options import (
     AllNamespaces,
     ChannelName,
     Output,
     Timeout,
+    Yes,
     agent_name,
     channel_name,
     targeted,
 )
 from switchboard.cli.output import Json
-from switchboard.cli.replay import replay_each
 
 _DELIVERY_SECONDS = 30
 
@@ -103,15 +105,18 @@ def dead_letters(
         ),
     ] = None,
     replay: Annotated[bool, typer.Option("--replay", help="Queue them again.")] = False,
+    dismiss: Annotated[bool, typer.Option("--dismiss", help="Give them up for good.")] = False,
+    yes: Yes = False,
     everywhere: AllNamespaces = False,
     form: Output = None,
 ) -> None:
-    """List the messages that a platform refused, or replay them."""
+    """List the messages that a platform refused, or replay or dismiss them."""
+    action = Action.chosen(replay=replay, dismiss=dismiss)
     with connect(target) as api:
         letters = [
             {"namespace": scope.namespace, **letter}
             for scope, found in api.gather("/deadletters", {"channel": channel}, everywhere)
-            for letter in reversed(found)
+            for letter in sorted(found, key=itemgetter("message", "id"))
             if not ids or letter["id"] in ids
         ]
         if channel and not letters and not everywhere:
@@ -122,19 +127,21 @@ def dead_letters(
             )
         if not letters and not form:
             output.note("No dead letters." if everywhere else f"No dead letters in {api.place}.")
-        elif replay:
-            replay_each(
+        elif action:
+            apply_to_each(
                 api,
+                action,
                 letters,
                 form,
                 resource="deadletters",
                 noun="dead letter",
+                confirmed=yes or bool(ids),
                 where=lambda letter: f" on {letter['channel']}",
             )
         elif form:
             output.document({"items": letters}, form)
         else:
-            heads = ("ID", "CHANNEL", "REFUSED", "REASON")
+            heads = ("ID", "CHANNEL", "RECIPIENT", "REFUSED", "REASON")
             output.namespaced_table(heads, map(_row, letters), with_namespace=everywhere)
 
 
@@ -164,4 +171,7 @@ def _settled(api: ApiClient, agent: str, message: int, seconds: float) -> Json:
 
 def _row(letter: Json) -> tuple[str, ...]:
     when = output.local_time(letter["refusedAt"])
-    return letter["namespace"], str(letter["id"]), letter["channel"], when, letter["refusal"] or ""
+    name, session = letter["recipientName"], letter["recipient"]
+    recipient = f"{name} ({session})" if name else session
+    reason = letter["refusal"] or ""
+    return letter["namespace"], str(letter["id"]), letter["channel"], recipient, when, reason

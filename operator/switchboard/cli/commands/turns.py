@@ -9,9 +9,9 @@ from switchboard.cli import completion, output, turn_records
 from switchboard.cli.client.api import BUILT_IN_CHAT, MAX_PAGE, ApiClient, Query, connect, path
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
-from switchboard.cli.options import AllNamespaces, Output, agent_name, channel_name, targeted
+from switchboard.cli.failures import Action, apply_to_each
+from switchboard.cli.options import AllNamespaces, Output, Yes, agent_name, channel_name, targeted
 from switchboard.cli.output import Format, Json
-from switchboard.cli.replay import replay_each
 
 _OnChannel = Annotated[
     str | None,
@@ -102,15 +102,19 @@ def failed_turns(
         typer.Option(metavar="KIND", help="Only those with this failure, such as Unavailable."),
     ] = None,
     replay: Annotated[bool, typer.Option("--replay", help="Queue them again.")] = False,
+    dismiss: Annotated[bool, typer.Option("--dismiss", help="Give them up for good.")] = False,
+    yes: Yes = False,
     everywhere: AllNamespaces = False,
     form: Output = None,
 ) -> None:
-    """List the turns that were given up, or replay them."""
+    """List the turns that were given up, or replay or dismiss them."""
+    action = Action.chosen(replay=replay, dismiss=dismiss)
     query: Query = {"channel": channel, "failure": failure}
     with connect(target) as api:
-        if ids and replay and not (everywhere or any(query.values())):
+        if ids and action and not (everywhere or any(query.values())):
             # The list leaves out a turn that can never be replayed, but its replay tells why.
-            _replay(api, [{"namespace": api.namespace, "id": it} for it in sorted(set(ids))], form)
+            named = [{"namespace": api.namespace, "id": it} for it in sorted(set(ids))]
+            _apply(api, action, named, form, confirmed=True)
             return
         found = [
             {"namespace": scope.namespace, **turn}
@@ -126,8 +130,8 @@ def failed_turns(
             )
         if not found and not form:
             output.note("No failed turns." if everywhere else f"No failed turns in {api.place}.")
-        elif replay:
-            _replay(api, found, form)
+        elif action:
+            _apply(api, action, found, form, confirmed=yes or bool(ids))
         elif form:
             output.document({"items": found}, form)
         else:
@@ -168,6 +172,10 @@ def _show(api: ApiClient, turn_id: int, form: Format | None) -> None:
         turn_records.print_record(record, api.hint("failed-turns", str(turn_id), "--replay"))
 
 
-def _replay(api: ApiClient, failed: Sequence[Json], form: Format | None) -> None:
+def _apply(
+    api: ApiClient, action: Action, failed: Sequence[Json], form: Format | None, *, confirmed: bool
+) -> None:
     names = [{"namespace": turn["namespace"], "id": turn["id"]} for turn in failed]
-    replay_each(api, names, form, resource="failedturns", noun="turn")
+    apply_to_each(
+        api, action, names, form, resource="failedturns", noun="turn", confirmed=confirmed
+    )

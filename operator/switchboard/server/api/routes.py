@@ -98,6 +98,11 @@ ROUTES = (
     Route("GET", "/failedturns", failed_turns.list_failed_turns, "list", "failedturns"),
     Route("POST", "/failedturns/{turnId}/replay", failed_turns.replay_failed_turn, "update",
           "failedturns", status=204),
+    Route("POST", "/failedturns/{turnId}/dismiss", failed_turns.dismiss_failed_turn, "update",
+          "failedturns", status=204),
+    Route("POST", "/failedturns/replay", failed_turns.replay_failed_turns, "update", "failedturns"),
+    Route("POST", "/failedturns/dismiss", failed_turns.dismiss_failed_turns, "update",
+          "failedturns"),
 
     Route("GET", "/approvals", approvals.list_approvals, "list", "approvals"),
     Route("GET", "/prompts", prompts.list_prompts, "list", "prompts"),
@@ -107,6 +112,11 @@ ROUTES = (
     Route("GET", "/deadletters", dead_letters.list_dead_letters, "list", "deliveries"),
     Route("POST", "/deadletters/{letter}/replay", dead_letters.replay_dead_letter, "update",
           "deliveries", status=204),
+    Route("POST", "/deadletters/{letter}/dismiss", dead_letters.dismiss_dead_letter, "update",
+          "deliveries", status=204),
+    Route("POST", "/deadletters/replay", dead_letters.replay_dead_letters, "update", "deliveries"),
+    Route("POST", "/deadletters/dismiss", dead_letters.dismiss_dead_letters, "update",
+          "deliveries"),
 
     Route("GET", f"{_CHANNEL}/decisions/{{address}}", people.explain_policy, "get",
           "decisions"),

@@ -48,6 +48,7 @@ class CredentialPage:
         A double tap sends the form twice, and the browser shows only the second response. Each copy
         of the page has a nonce of its own, so nobody else can learn the pick by repeating it.
         """
+        form_digest: str | None
         match await _fields(request):
             case [("nonce", nonce), ("entry", picked)] if nonce:
                 form_digest = digest(f"{nonce} {picked}")

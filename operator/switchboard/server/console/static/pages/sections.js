@@ -67,7 +67,7 @@ export const SECTIONS = {
   "dead-letters": {
     title: "Dead letters",
     icon: "letter",
-    rights: ["list deliveries"],
+    rights: ["list deliveries", "list failedturns"],
     count: (workspace) => [size(workspace.letters), "refused", "bad"],
     open: each(deadLettersPage),
   },
