@@ -90,11 +90,6 @@ async def asker_of_prompt(db: Db, prompt: UUID) -> AccessSubject | None:
     return await _subject(db, "requester", joined, "prompts.id = $1", prompt)
 
 
-async def recipient_of_delivery(db: Db, delivery: int) -> AccessSubject | None:
-    """Returns the person to whom the delivery is addressed."""
-    return await _subject(db, "recipient", "outbox AS work", "work.id = $1", delivery)
-
-
 async def recipient_of_share_link(db: Db, digest: str) -> AccessSubject | None:
     """Returns the person who was sent the reply that the share link shows."""
     joined = "share_links JOIN outbox AS work USING (message_id)"
