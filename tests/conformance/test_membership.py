@@ -14,6 +14,7 @@ from switchboard_adapter.runtime.link import client
 from tests.conformance.test_prompts import DEPLOY, answers, ask
 from tests.support import resources
 from tests.support.line import shows
+from tests.support.takeovers import JOINED, take_over
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.needs(memberships=True)
@@ -115,6 +116,16 @@ async def test_a_member_is_answered_in_a_group_and_reads_only_other_members(line
         ["from a colleague"],
         1,
     )
+
+
+async def test_an_operator_reaches_a_member_whose_groups_must_be_looked_up_again(line, member):
+    await member.write("hello")
+    await shows(member, "re: hello")
+    await forgotten(line)
+    operator = await take_over(line.rig)
+    await forgotten(line)
+    await operator.say("Hello")
+    await shows(member, "re: hello", JOINED, "Hello")
 
 
 async def test_without_a_rule_for_a_group_nobody_is_looked_up(line, platform):

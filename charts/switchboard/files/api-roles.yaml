@@ -23,10 +23,19 @@ api-reader:
   accessgrants: [list]
   conversations: [get, list]
   messages: [list, watch]
+  takeovers: [list]
   prompts: [list]
   approvals: [list]
   deliveries: [get, list]
   failedturns: [list]
+
+# Reads conversations, and answers in them in place of their agents.
+api-helpdesk:
+  channels: [get, list]
+  agents: [list]
+  conversations: [get, list, patch]
+  messages: [list, watch]
+  takeovers: [list, create, update, delete]
 
 # Also speaks as self, answers prompts, acts as any Agent, pairs, erases, and edits Channels. The last
 # holds with kubectl too, and so reaches the namespace's Secrets.
@@ -43,6 +52,7 @@ api-owner:
   conversations: [get, list, patch, update]
   messages: [list, watch, create]
   prompts: [list, update]
+  takeovers: [list, create, update, delete]
   approvals: [list]
   deliveries: [get, list, update]
   failedturns: [list, update]

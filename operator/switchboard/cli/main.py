@@ -21,6 +21,7 @@ with provided_by("operator"):
         records,
         servers,
         tail,
+        takeovers,
         turns,
     )
 
@@ -60,6 +61,7 @@ for command in (
     *(channels.enable, channels.disable, channels.retry, channels.delete),
     *(chat.chat, deliveries.send, tail.tail, people.can, turns.turns, turns.failed_turns),
     *(deliveries.dead_letters, records.approvals, records.export, people.forget),
+    *(takeovers.takeovers, takeovers.takeover, takeovers.reply, takeovers.hand_back),
     *(console.console, servers.run, servers.operator, servers.dispatcher),
 ):
     app.command(cls=PlainUsage)(command)

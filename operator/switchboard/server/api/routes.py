@@ -18,6 +18,7 @@ from switchboard.server.api.handlers import (
     prompts,
     schedules,
     statistics,
+    takeovers,
     tools,
     turns,
     watches,
@@ -77,6 +78,13 @@ ROUTES = (
     Route("GET", "/schedules", schedules.list_schedules, "list", "schedules"),
     Route("GET", "/reminders", schedules.list_reminders, "list", "reminders"),
     Route("DELETE", "/reminders/{reminder}", schedules.cancel_reminder, "delete", "reminders",
+          status=204),
+
+    Route("GET", "/takeovers", takeovers.list_takeovers, "list", "takeovers"),
+    Route("POST", f"{_CONVERSATION}/takeover", takeovers.take_over, "create", "takeovers"),
+    Route("POST", f"{_CONVERSATION}/takeover/messages", takeovers.send_as_operator, "update",
+          "takeovers", status=202),
+    Route("DELETE", f"{_CONVERSATION}/takeover", takeovers.hand_back, "delete", "takeovers",
           status=204),
 
     Route("GET", "/conversations", conversations.list_conversations, "list", "conversations"),

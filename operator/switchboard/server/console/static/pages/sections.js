@@ -10,6 +10,7 @@ import { chatPage } from "./chat.js";
 import { conversationsSection } from "./conversations.js";
 import { deadLettersPage } from "./dead-letters.js";
 import { schedulesPage } from "./schedules.js";
+import { takeoverCount, takeoversPage } from "./takeovers.js";
 import { waitingPage } from "./waiting.js";
 
 const each = (page) => (workspace) => (signal, place) => page(workspace, signal, place);
@@ -44,6 +45,13 @@ export const SECTIONS = {
     icon: "conversations",
     rights: ["list conversations"],
     open: conversationsSection,
+  },
+  takeovers: {
+    title: "Takeovers",
+    icon: "person",
+    rights: ["list takeovers"],
+    count: (workspace) => [takeoverCount(workspace), "waiting"],
+    open: each(takeoversPage),
   },
   waiting: {
     title: "Waiting",
