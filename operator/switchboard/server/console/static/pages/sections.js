@@ -1,6 +1,7 @@
 // The console's sections. `open` is called once for a section and its query, and what it returns
 // once for each page within them. That in turn returns the page's view.
 
+import { accessPage } from "./access.js";
 import { approvalsPage } from "./approvals.js";
 import { agentPage, agentsPage } from "./agents.js";
 import { addChannelPage } from "./channel-add.js";
@@ -65,6 +66,13 @@ export const SECTIONS = {
     icon: "check",
     rights: ["list approvals"],
     open: each(approvalsPage),
+  },
+  access: {
+    title: "Access",
+    icon: "lock",
+    rights: ["list accessrequests", "list accessgrants", "list accesspolicies"],
+    count: (workspace) => [size(workspace.requests), "asking"],
+    open: each(accessPage),
   },
   schedules: {
     title: "Schedules",
