@@ -14,5 +14,3 @@ export function origin({ channel, route }) {
   if (channel === BUILT_IN) return "chat";
   return route ? `${channel}, route ${route}` : channel;
 }
-
-export { nameOf as personName };

@@ -32,7 +32,8 @@ export class ReadMark {
   /** Notes which messages are on the screen now. */
   update() {
     const { conversation } = this.#thread;
-    if (this.#signal.aborted || document.hidden) return;
+    if (!conversation) this.firstNew = null; // One that begins on the screen has no older part.
+    if (!conversation || this.#signal.aborted || document.hidden) return;
     if (this.#workspace.reading !== conversation.id) dismiss(conversation.id);
     this.#workspace.reading = conversation.id;
     if (!this.#workspace.may("patch conversations")) return;

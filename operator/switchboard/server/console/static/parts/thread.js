@@ -65,10 +65,12 @@ export class Thread {
 
   /** Called after each drawing and each scroll, when the page shows what has been loaded. */
   afterLayout = () => {
-    const { conversation, range } = this.transcript.data ?? {};
-    if (!conversation) return;
-    if (range.around && !range.isShown) messageElement(range.around)?.scrollIntoView({ block: range.block });
-    range.isShown = true;
+    if (!this.transcript.data) return;
+    const { range } = this.transcript.data;
+    if (range?.around && !range.isShown) {
+      messageElement(range.around)?.scrollIntoView({ block: range.block });
+      range.isShown = true;
+    }
     this.readMark.update();
   };
 
