@@ -86,7 +86,9 @@ async def test_support_gets_only_its_sections_in_its_own_namespace(world, consol
     world.rig.apply(resources.channel("elsewhere", namespace="other"))
     page = await console("conversations", token=world.token("support", "default"))
     await expect(page.get_by_text("Your role does not include this")).to_be_visible()
-    await expect(sections(page)).to_have_text(["Channels", "Agents", "Schedules", "Dead letters"])
+    await expect(sections(page)).to_have_text(
+        ["Channels", "Agents", "Access", "Schedules", "Dead letters"]
+    )
     await sections(page).last.click()
     await expect(page.get_by_text("No dead letters")).to_be_visible()
 
