@@ -120,7 +120,11 @@ class TakeoverRequests:
         if used[quota] >= MAX_REQUESTS_PER_CONVERSATION_PER_HOUR:
             raise TakeoverRefused("this chat has asked too often this hour; go on by yourself")
         note = await chats.record(
-            tx, conversation, TakeoverEvent.REQUESTED, reason, follows=turn and turn.message_id
+            tx,
+            conversation,
+            TakeoverEvent.REQUESTED,
+            reason,
+            follows=turn.message_id if turn else None,
         )
         await takeovers.add_request(
             *(tx, conversation.id, note),
