@@ -125,7 +125,9 @@ async def test_webhook_calls_api_bodies_answers_and_history(tmp_path, database, 
         async def idle():
             return not await database.value("SELECT count(*) FROM turns")
 
-        for door, limit, taken in ((hook, MIB // 2, 200), (chat, MIB, 202)):
+        turns = f"{api.url}/agents/assistant/turns", api.headers
+        doors = ((hook, MIB // 2, 200), (turns, MIB, 202), (chat, 35 * MIB, 202))
+        for door, limit, taken in doors:
             assert await status(door, b'{"text":"a"}'.ljust(limit)) == taken
             assert await status(door, b'{"text":"a"}'.ljust(limit + 1)) == 413
             assert await status(door, endless()) == 413

@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import islice
 from uuid import UUID
 
-from pydantic import AwareDatetime, StrictBool
+from pydantic import StrictBool
 
 from switchboard.dispatcher.access.requests import AccessRequests, TooManyGrants
 from switchboard.domain.access import requests
@@ -23,6 +23,7 @@ from switchboard.server.api.route import ApiCall, InNamespace, Input, OfChannel
 from switchboard.store.access import access, pairings
 from switchboard.store.access import requests as store
 from switchboard.store.access.requests import Grant
+from switchboard.store.events import Moment
 from switchboard_adapter.contract.addresses import Address
 from switchboard_adapter.contract.messages import ConversationType
 from switchboard_adapter.contract.model import Model
@@ -39,7 +40,7 @@ class Requests(InNamespace):
     channel: Name | None = None
     state: RequestState = RequestState.OPEN
     limit: Limit = DEFAULT_PAGE
-    cursor: Cursor[tuple[AwareDatetime, UUID]] = None
+    cursor: Cursor[tuple[Moment, UUID]] = None
 
 
 class Grants(InNamespace):

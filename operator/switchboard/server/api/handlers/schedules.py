@@ -5,8 +5,6 @@ from datetime import datetime
 from typing import Self
 from uuid import UUID
 
-from pydantic import AwareDatetime
-
 from switchboard.domain.channel.facts import Fault
 from switchboard.domain.channel.readiness import shown_fault, unreadable_fault
 from switchboard.domain.conversation.messages import Author
@@ -18,6 +16,7 @@ from switchboard.server.api.paging import DEFAULT_PAGE, Cursor, Limit, Page, pag
 from switchboard.server.api.problems import not_found
 from switchboard.server.api.route import ApiCall, InNamespace
 from switchboard.store import schedule_runs, schedules
+from switchboard.store.events import Moment
 from switchboard.store.schedule_runs import Reminder, Run
 from switchboard_adapter.contract.model import Model
 
@@ -81,7 +80,7 @@ class Schedules(InNamespace):
 
 class Reminders(InNamespace):
     limit: Limit = DEFAULT_PAGE
-    cursor: Cursor[tuple[AwareDatetime, UUID]] = None
+    cursor: Cursor[tuple[Moment, UUID]] = None
 
 
 class OfReminder(InNamespace):
