@@ -30,7 +30,7 @@ api-reader:
   failedturns: [list]
 
 # Reads conversations, and answers in them in place of their agents.
-api-helpdesk:
+api-staff:
   channels: [get, list]
   agents: [list]
   conversations: [get, list, patch]

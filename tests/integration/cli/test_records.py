@@ -19,7 +19,7 @@ async def test_approvals_are_listed_with_who_asked_and_who_decided(plugin, line,
     _, approved, denied = (
         " ".join(it.split()) for it in (await plugin("approvals")).out.splitlines()
     )
-    assert "Alice (telegram:4242) Approved Alice (telegram:4242)" in approved
+    assert "telegram:4242 (Alice) Approved telegram:4242 (Alice)" in approved
     assert denied.endswith("pay Pay?")
     filters = ("--outcome", "denied", "--since", "2020-01-01", "--decided-by", "telegram:4242")
     listed = json.loads((await plugin("approvals", *filters, "-o", "json")).out)

@@ -224,7 +224,7 @@ def test_only_the_listed_users_are_bound_to_what_the_plugin_needs(default):
 
 def test_no_role_has_a_wildcard(default):
     roles = of_kind(default, "Role", "ClusterRole")
-    assert len(roles) == 12
+    assert len(roles) == 13
     assert "*" not in json.dumps([role["rules"] for role in roles])
 
 

@@ -21,6 +21,7 @@ from switchboard.domain.conversation.takeovers import (
     MAX_REASON_LENGTH,
     MAX_REQUESTS_PER_CONVERSATION_PER_HOUR,
     OWNER_NOTICES,
+    REQUEST_HELP,
     TakeoverEvent,
     TakeoverRefused,
     requests_of,
@@ -38,12 +39,6 @@ from switchboard.store.database import Transaction
 from switchboard.store.outbound import outbox
 from switchboard.store.takeovers import LockedConversation, Takeover
 from switchboard_adapter.contract.model import Model, Text
-
-_HELP = (
-    "Ask a human operator to take over this chat. Use it only if the person asks for a human, or"
-    " needs something that only a human can do. Then tell them that you have asked, promise no"
-    " time, and go on helping until an operator joins."
-)
 
 _MAX_NAME_LENGTH = 100
 
@@ -79,7 +74,7 @@ class TakeoverRequests:
         """Returns the tool for a turn, or for calls that name no turn."""
         return Tool(
             name=REQUEST_TAKEOVER,
-            description=_HELP,
+            description=REQUEST_HELP,
             arguments=TakeoverRequest if turn else TakeoverRequestAnywhere,
             run=partial(self._run, agent, turn),
         )

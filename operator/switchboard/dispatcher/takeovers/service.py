@@ -13,7 +13,13 @@ from switchboard.dispatcher.outbound.send_tools import MAX_PENDING, KeyReused
 from switchboard.dispatcher.takeovers import chats
 from switchboard.dispatcher.tuning import Timings
 from switchboard.domain.conversation.messages import Author, Kind, TurnOutcome
-from switchboard.domain.conversation.takeovers import TakeoverEvent, TakeoverRefused, check_holder
+from switchboard.domain.conversation.takeovers import (
+    DISMISSAL_NOTE,
+    TRANSFER_NOTE,
+    TakeoverEvent,
+    TakeoverRefused,
+    check_holder,
+)
 from switchboard.kube.resource_catalog import Catalog
 from switchboard.resources.notices import join
 from switchboard.store import notify, takeovers
@@ -57,8 +63,9 @@ class Takeovers:
             elif holder.address != operator.address:
                 await turns.lock_all(tx, conversation.id)
                 await takeovers.start(tx, conversation.id, operator, self._idle)
-                text = "The conversation has passed to another operator."
-                await chats.record(tx, conversation, TakeoverEvent.STARTED, text, operator=operator)
+                await chats.record(
+                    tx, conversation, TakeoverEvent.STARTED, TRANSFER_NOTE, operator=operator
+                )
 
     async def send(
         self,
@@ -167,7 +174,7 @@ class Takeovers:
             notice = self.catalog.notices(conversation.channel).takeover_unanswered
             await chats.announce(self.catalog, tx, conversation, event, notice, operator=operator)
         else:
-            await chats.record(tx, conversation, event, "The request is closed.", operator=operator)
+            await chats.record(tx, conversation, event, DISMISSAL_NOTE, operator=operator)
         await takeovers.delete(tx, conversation.id)
 
     async def _handle_due(self) -> None:

@@ -25,6 +25,17 @@ MAX_MISSED_MESSAGES = 50
 MAX_MISSED_LENGTH = 1000
 """The limits on what an agent with a history of its own is told of a takeover."""
 
+REQUEST_HELP = (
+    "Ask a human operator to take over this chat. Use it only if the person asks for a human, or"
+    " needs something that only a human can do. Then tell them that you have asked, promise no"
+    " time, and go on helping until an operator joins."
+)
+"""Describes the tool `request_takeover` to an agent."""
+
+# Only operators read these two, in the transcript. They are never sent to a chat.
+TRANSFER_NOTE = "The conversation has passed to another operator."
+DISMISSAL_NOTE = "The request is closed."
+
 _OPERATOR_MARK = "[Written by a human operator, not by the assistant]"
 
 _MISSED = (

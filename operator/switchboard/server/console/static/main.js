@@ -96,7 +96,7 @@ function noAccess(namespace) {
     "lock",
     `You have no rights in ${namespace}`,
     h("p", "Choose another namespace, or ask an administrator to bind you to one of these roles:"),
-    h("p", ["owner", "helpdesk", "reader", "support"].map((it) => [h("code", `switchboard-api-${it}`), " "])),
+    h("p", ["owner", "staff", "reader", "support"].map((it) => [h("code", `switchboard-api-${it}`), " "])),
   );
 }
 
