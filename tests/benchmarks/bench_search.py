@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import asyncpg
 
-from switchboard.domain.access.policy import Person
+from switchboard.domain.access.people import Person
 from switchboard.domain.conversation.messages import Author, InboundMessage, Kind, OutboundMessage
 from switchboard.resources.channel import ConversationScope
 from switchboard.standalone.postgres import private_postgres

@@ -275,6 +275,7 @@ async def test_a_new_channel_inherits_no_failed_turn_of_a_deleted_one(rig, conne
 
 
 async def test_erasure_and_the_seventh_day_each_end_a_replay(rig, line, agent, api):
+    line.edit(files={"retentionDays": 0})  # Or the transcript would keep the files too.
     agent.handler = reject
     for chat in (line.alice, line.bob):
         chat.send_file(File("document", b"words", "notes.txt", "text/plain"))

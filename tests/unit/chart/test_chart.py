@@ -211,6 +211,7 @@ def test_a_reader_changes_nothing_and_support_reads_nothing_that_was_said(defaul
     assert support == {
         *("accesspolicies", "agents", "channels"),
         *("deliveries", "failedturns", "decisions"),
+        *("reminders", "statistics"),  # A reminder's text needs the right to list messages.
     }
 
 

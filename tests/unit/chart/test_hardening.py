@@ -61,8 +61,8 @@ def test_view_and_edit_reach_only_the_routes_that_hold_no_text(limited):
     needed = {(route.verb, route.resource) for route in ROUTES}
     reached = {name: {kind for _, kind in rights(it) & needed} for name, it in roles.items()}
     assert reached == {
-        "view": {"channels", "agents", "accesspolicies"},
-        "edit": {"channels", "agents", "accesspolicies", "pairings"},
+        "view": {"channels", "agents", "accesspolicies", "schedules"},
+        "edit": {"channels", "agents", "accesspolicies", "schedules", "pairings"},
         "admin": set(),
     }
 

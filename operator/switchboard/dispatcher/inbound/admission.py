@@ -1,6 +1,6 @@
 """Admits the messages that an adapter has received: gathers the facts, decides, and applies.
 
-The decision itself is `AdmissionPolicy.decide`. Admitted messages go on to `routing`.
+The decision itself is `AdmissionPolicy.decide`. Admitted messages go on to `handling`.
 """
 
 import logging
@@ -13,7 +13,7 @@ from switchboard.dispatcher.access.requests import AccessRequests
 from switchboard.dispatcher.concurrency import Wakeup
 from switchboard.dispatcher.inbound import attachments, chat_moves
 from switchboard.dispatcher.inbound.group_context import ContextGatherer
-from switchboard.dispatcher.inbound.routing import MessageRouter
+from switchboard.dispatcher.inbound.handling import MessageHandler
 from switchboard.dispatcher.inbound.sender_groups import SenderGroups, without_senders
 from switchboard.dispatcher.metrics import DispatcherMetrics
 from switchboard.dispatcher.outbound.notifier import OutboxNotifier
@@ -127,7 +127,7 @@ class Admitter:
             authorizer = Authorizer(channel, policies, decision.pairing_state.access_facts)
             requests = AccessRequests(tx, channel_id, authorizer)
             asked = not refused and await requests.raise_for(policy.strangers(decision, arrived))
-            routed = await self._store(
+            handled = await self._store(
                 tx, channel, channel_id, await requests.take_answers(admitted)
             )
             for edit in () if refused else received.edits:
@@ -140,13 +140,15 @@ class Admitter:
                 policy=ContextPolicy(authorizer, now),
                 fetch_wait=timedelta(seconds=self.timings.context_wait),
             ).gather(
-                stored=routed.stored,
+                stored=handled.stored,
                 unanswered=() if refused else decision.unanswered(arrived),
                 edits=() if refused else received.edits,
             )
             if received.cursor:
                 await adapter_sessions.store_cursor(tx, channel_id, received.cursor)
-            await record_signals(self.catalog, self.access_checker, tx, channel, routed.stored, now)
+            await record_signals(
+                self.catalog, self.access_checker, tx, channel, handled.stored, now
+            )
 
         if decision.pairing_state != before:
             self.changed_channels.add(channel.key)
@@ -154,8 +156,8 @@ class Admitter:
             logger.info("%s: an address was paired", channel.key)
         if asked:
             self.outbox_notifier.wake(channel_id)
-        self._wake_workers(channel_id, routed)
-        self._count(channel, routed.stored, decision.discarded + routed.discarded)
+        self._wake_workers(channel_id, handled)
+        self._count(channel, handled.stored, decision.discarded + handled.discarded)
         for move in moved:
             self.changed_access.add(channel.key)
             await chat_moves.announce(self.cluster, channel, move)
@@ -163,26 +165,26 @@ class Admitter:
 
     async def _store(
         self, tx: Transaction, channel: Channel, channel_id: int, admitted: Sequence[InboundMessage]
-    ) -> MessageRouter:
-        """Routes and stores the messages. Returns the router, which knows what became of them."""
+    ) -> MessageHandler:
+        """Handles and stores the messages. Returns the handler, which knows what became of them."""
         quotas = await _quota_counter(tx, channel, channel_id, admitted)
-        router = MessageRouter(self.catalog, self.timings, tx, channel_id, channel.scope, quotas)
+        handler = MessageHandler(self.catalog, self.timings, tx, channel_id, channel.scope, quotas)
         for route in dict.fromkeys(message.route for message in admitted):
             routed = channel.through(route) or channel
             batch = [message for message in admitted if message.route == route]
             await _follow_people(tx, routed, channel_id, batch)
-            router.scope = routed.scope
-            router.keep_files_for = keeping_period(routed)
-            await router.route(batch)
+            handler.scope = routed.scope
+            handler.keep_files_for = keeping_period(routed)
+            await handler.handle(batch)
         if quotas.added:
             await usage.add(tx, channel_id, quotas.added)
-        return router
+        return handler
 
-    def _wake_workers(self, channel_id: int, routed: MessageRouter) -> None:
-        stored = [each.message for each in routed.stored]
+    def _wake_workers(self, channel_id: int, handled: MessageHandler) -> None:
+        stored = [each.message for each in handled.stored]
         if stored:
             self.turns_due.set()
-        if routed.notified or any(each.kind is Kind.CONTROL or each.notice for each in stored):
+        if handled.notified or any(each.kind is Kind.CONTROL or each.notice for each in stored):
             self.outbox_notifier.wake(channel_id)
             self.turns_cancelled.set()
 

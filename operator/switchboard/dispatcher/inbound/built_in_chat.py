@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 
 from switchboard.dispatcher import cancellation
 from switchboard.dispatcher.concurrency import Wakeup
-from switchboard.dispatcher.inbound.routing import MessageRouter
+from switchboard.dispatcher.inbound.handling import MessageHandler
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
 from switchboard.dispatcher.outbound.send_tools import KeyReused
 from switchboard.dispatcher.tuning import Timings
@@ -81,7 +81,7 @@ class BuiltInChat:
                 if other_files or first != (space, session, text):
                     raise KeyReused("this idempotency key was used for another message")
                 return WrittenMessage(earlier.id, earlier.conversation)
-            router = MessageRouter(
+            handler = MessageHandler(
                 self.catalog,
                 self.timings,
                 tx,
@@ -89,8 +89,8 @@ class BuiltInChat:
                 ConversationScope(space),
                 QuotaCounter(Limits(), Abilities(), DEFAULT_NOTICES),
             )
-            await router.route([message])
-            (stored,) = router.stored
+            await handler.handle([message])
+            (stored,) = handler.stored
             await transcript_files.add(tx, stored.id, files, keeping_period(None))
         self.turns_cancelled.set()
         return WrittenMessage(stored.id, stored.conversation)

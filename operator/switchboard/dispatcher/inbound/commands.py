@@ -5,7 +5,7 @@ from uuid import UUID
 
 from switchboard.dispatcher import cancellation
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
-from switchboard.domain.access.policy import Person
+from switchboard.domain.access.people import Person
 from switchboard.domain.conversation.activity import running_tool, tool_notice
 from switchboard.domain.conversation.messages import StoredMessage, literal
 from switchboard.kube.resource_catalog import Catalog

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from switchboard.dispatcher.outbound.notifier import NotifyingTransactions
-from switchboard.domain.access.policy import Person
+from switchboard.domain.access.people import Person
 from switchboard.domain.conversation.messages import Author, OutboundMessage
 from switchboard.domain.prompts import approvers, rendering
 from switchboard.domain.prompts.prompts import PromptState, StoredPrompt, Value, may_answer

@@ -11,7 +11,7 @@ from uuid import UUID
 
 from switchboard.dispatcher.prompts import answering
 from switchboard.domain.access.authorizer import Requester
-from switchboard.domain.access.policy import Person
+from switchboard.domain.access.people import Person
 from switchboard.domain.access.quotas import reminder_quota
 from switchboard.domain.conversation.messages import Kind, OutboundMessage, StoredMessage
 from switchboard.domain.conversation.turns import Turn

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from switchboard.domain.access import pairing, requests
 from switchboard.domain.access.authorizer import Authorizer, Requester
 from switchboard.domain.access.pairing import PairingState
-from switchboard.domain.access.policy import PolicySet, awaited_group
+from switchboard.domain.access.people import awaited_group
+from switchboard.domain.access.policy import PolicySet
 from switchboard.domain.conversation.group_context import gives_context
 from switchboard.domain.conversation.messages import (
     Author,

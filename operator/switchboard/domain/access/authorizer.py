@@ -12,11 +12,11 @@ from enum import StrEnum
 from pydantic import Field
 
 from switchboard.domain.access import tools
+from switchboard.domain.access.people import Person
 from switchboard.domain.access.policy import (
     DENIED_BY_DEFAULT,
     AccessQuery,
     Decision,
-    Person,
     PolicySet,
     takes_route,
     undecided_route,

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from switchboard.domain.access.groups import attesting_platforms, mistake_in
-from switchboard.domain.access.policy import can_match, names_contact
+from switchboard.domain.access.people import can_match, names_contact
 from switchboard.domain.channel.facts import Fault
 from switchboard.domain.channel.readiness import unreadable_fault
 from switchboard.domain.channel.reasons import OperatorReason

@@ -11,7 +11,7 @@ from uuid import UUID
 from pydantic import Field
 
 from switchboard.domain.access.authorizer import Requester
-from switchboard.domain.access.policy import Person
+from switchboard.domain.access.people import Person
 from switchboard.domain.conversation.failures import FailureKind
 from switchboard.domain.conversation.journal import Step
 from switchboard.resources.channel import NO_ROUTE

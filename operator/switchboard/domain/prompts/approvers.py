@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from switchboard.domain.access.authorizer import Authorizer, Refusal, Requester
 from switchboard.domain.access.callers import is_caller
-from switchboard.domain.access.policy import PolicySet, names_contact
+from switchboard.domain.access.people import names_contact
+from switchboard.domain.access.policy import PolicySet
 from switchboard.domain.conversation.messages import direct_chat, literal
 from switchboard.domain.prompts.prompts import Prompt, PromptKind, may_answer
 from switchboard.resources.channel import Channel, Mode

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic import Field, field_validator, model_validator
 
-from switchboard.domain.access.policy import Person, includes
+from switchboard.domain.access.people import Person, includes
 from switchboard.resources.resource import Key
 from switchboard.resources.subjects import Subjects
 from switchboard_adapter.contract.declaration import Abilities

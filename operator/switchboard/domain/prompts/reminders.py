@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from switchboard.domain.access.policy import Person
+from switchboard.domain.access.people import Person
 from switchboard.domain.prompts import rendering
 from switchboard.domain.prompts.intents import Entitled, how_to_point
 from switchboard.domain.prompts.prompts import PromptKind, StoredPrompt

@@ -38,8 +38,8 @@ from switchboard_adapter.contract.commands import Command
 
 
 @dataclass
-class MessageRouter:
-    """Routes one batch of admitted messages inside the caller's transaction.
+class MessageHandler:
+    """Handles one batch of admitted messages inside the caller's transaction.
 
     Ordinary messages are stored together. A command or an answer changes what the next message
     means, so each is handled at its place in the order. Afterwards, `stored` has the stored
@@ -64,8 +64,8 @@ class MessageRouter:
 
     _pending: list[InboundMessage] = field(default_factory=list)
 
-    async def route(self, batch: Sequence[InboundMessage]) -> None:
-        """Routes the messages in order. The batch must contain no duplicates."""
+    async def handle(self, batch: Sequence[InboundMessage]) -> None:
+        """Handles the messages in order. The batch must contain no duplicates."""
         sessions = {message.session for message in batch if message.kind is Kind.TEXT}
         stored_before = len(self.stored)
         paused = await prompts.paused_sessions(self.tx, self.channel_id, sessions)
