@@ -52,7 +52,7 @@ async def furnish(world):
     """Channels in several phases, and something for every page to show."""
     world.agent.handler = answer
     world.rig.apply(resources.agent("researcher"))
-    home = await world.connect("personal")
+    home = await world.connect("personal", strangers="Ask")
     await world.connect("family", space="home", **UNPAIRED)
     broken = await world.connect(
         "support", space="work", annotations={"meta.helm.sh/release-name": "a"}
@@ -62,12 +62,20 @@ async def furnish(world):
     world.rig.apply(resources.channel("team", space="work", **off))
     for text in ("How is the release going?", "Fetch the invoice"):
         home.alice.write(text)
+    home.stranger.write("May I?")
+    home.bob.write("Finish billing")
+    await home.settled()
+    asked = next(each for each in home.bob.sent if "billing" in each.text)
+    home.bob.press(asked, "Approve")
+    await home.settled()
+    world.rig.apply(resources.schedule())
     home.bob.block()
     await world.tool("personal_send", text="Good morning", session=f"telegram:{home.bob.id}")
     await world.tool("await_signal", tags=["verification-code"])
     await world.api.post("/agents/researcher/tools/chat_send", {"text": "The digest is ready."})
     for text in ("How is the release going?", "Finish billing too"):
         await world.rig.client().post("/agents/assistant/chat", {"text": text})
+    world.rig.apply(resources.policy({"from": {"contacts": ["grace"]}}, name="team"))
     await broken.reaches("Failed")
     await home.settled()
     await eventually(lambda: world.api.items("/deadletters"))
@@ -108,11 +116,16 @@ async def of_everything(world, tabs, home, folder):
         "add-channel": ("channels?add=channel", "Platform"),
         "agents": ("agents", "researcher"),
         "agent": ("agents/assistant", "Whole period"),
+        "conversations": ("conversations", "Alice"),
+        "access": ("access", "Mallory"),
+        "approvals": ("approvals", "billing"),
+        "takeovers": ("takeovers", "Nobody"),
+        "schedules": ("schedules", "briefing"),
         "waiting": ("waiting", "verification-code"),
         "dead-letters": ("dead-letters", "message "),
         "failed": ("channels/support", "CredentialsRejected"),
     }
-    credential = re.search(r"/credentials/[-\w]+", str(home.alice.sent[-1].wire()))[0]
+    credential = re.search(r"/credentials/[-\w]+", str([it.wire() for it in home.alice.sent]))[0]
     for look, options in LOOKS.items():
         page = await tabs.open(world.link(world.token()), **options)
 

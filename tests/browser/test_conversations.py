@@ -91,7 +91,9 @@ async def test_a_channels_prompt_is_answered_and_a_watch_cancelled(world, consol
     await expect(page.get_by_text("No open prompts")).to_be_visible()
     line.alice.write("ship it")
     await expect(page.get_by_role("link", name="Waiting 1 open")).to_be_visible()
-    await expect(page.get_by_role("group")).to_contain_text(f"assistant asks {SESSION} on telegram")
+    await expect(page.get_by_role("group")).to_contain_text(
+        f"assistant asks Alice ({SESSION}) on telegram"
+    )
     await page.get_by_role("button", name="Decline").click()
     await expect(page.get_by_text("No open prompts")).to_be_visible()
     await line.settled()

@@ -71,6 +71,9 @@ class OpenPrompt(Model):
     asker: str
     """The address of the person whose message led to the prompt."""
 
+    asker_name: str | None
+    """The name under which that person wrote the message."""
+
     expires_at: datetime
 
 
@@ -324,7 +327,10 @@ async def find_open(
         SELECT prompts.id, ordinal, prompt ->> 'kind' AS kind, prompt ->> 'text' AS text,
             prompt -> 'options' AS options, prompt ->> 'tool' AS tool, prompts.agent,
             name AS channel, conversation_id AS conversation, message_id AS message, asker,
-            expires_at
+            expires_at, (
+                SELECT sender ->> 'name' FROM turns JOIN messages ON messages.id = turns.message_id
+                WHERE turns.id = turn_id
+            ) AS asker_name
         FROM prompts JOIN conversations ON conversations.id = conversation_id
             JOIN channels ON channels.id = channel_id
         WHERE state = 'Open' AND turn_id IS NOT NULL AND expires_at > now() AND namespace = $1

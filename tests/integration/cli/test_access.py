@@ -1,5 +1,7 @@
 """Deciding on requests for access from a terminal."""
 
+import re
+
 from tests.support.line import STRANGER
 
 MALLORY = f"telegram:{STRANGER.id}"
@@ -28,3 +30,9 @@ async def test_a_request_is_denied_reset_allowed_explained_and_revoked(cluster, 
     assert "grant: the owner allowed" in await said("can", MALLORY, "--channel", "telegram")
     await said("revoke", MALLORY)
     assert (await plugin("can", MALLORY, "--channel", "telegram")).code == 3
+
+
+async def test_can_names_the_route_and_its_agent(cluster, line, plugin):
+    line.edit(routes=[{"name": "ops", "match": {"chats": ["-7"]}, "agentRef": {"name": "sre"}}])
+    asked = await plugin("can", "telegram:4242", "--channel", "telegram", "--group=-7")
+    assert re.search(r"Route: +ops\nAgent: +sre\n", asked.out)

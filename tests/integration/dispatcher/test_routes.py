@@ -222,6 +222,25 @@ async def test_work_ends_when_its_sender_leaves_its_route(rig, line, agent, sre,
     assert (len(sre.requests), agent.requests) == (1, [])
 
 
+async def test_a_takeover_pauses_one_route_of_a_group_and_the_other_goes_on(rig, line, agent, sre):
+    group, api = line.bot.create_group(), rig.client()
+    line.edit(routes=[route(match={"from": {"addresses": [address(BOB)]}})])
+    await say(line, group, "first", BOB)
+    (conversation,) = await api.items("/conversations")
+    takeover = f"/conversations/{conversation['id']}/takeover"
+    await api.post(takeover, {})
+    group.write(f"{BOT} held", sender=BOB)
+    group.write(f"{BOT} free", sender=ALICE)
+    await eventually(lambda: agent.requests)
+    await api.post(f"{takeover}/messages", {"text": "A person here."})
+    await api.request("DELETE", takeover)
+    await say(line, group, "again", BOB)
+    await say(line, group, "again", ALICE)
+    assert len(sre.requests) == 2
+    assert "A person here." in str(history(sre.requests[1]))
+    assert "A person here." not in str(agent.requests)
+
+
 async def test_a_route_follows_a_group_to_its_new_id(line, sre):
     group = line.bot.create_group(kind="group")
     line.edit(routes=[route(match={"chats": [str(group.id)]})])

@@ -198,6 +198,12 @@ def test_a_missing_agent_is_named_without_hiding_the_rest(given, other):
     assert other in message
 
 
+def test_a_routes_missing_agent_is_named_with_its_route():
+    route = {"name": "ops", "match": {"chats": ["1"]}, "agentRef": {"name": "sre"}}
+    given = replace(facts(channel(routes=[route])), agent_exists=lambda key: key.name != "sre")
+    assert re.search(r'"sre" does not exist.*spec.routes\[ops\].agentRef', diagnose(given).message)
+
+
 def test_the_docs_have_a_row_for_every_phase_and_reason_and_for_nothing_else():
     page = (Path(__file__).parents[4] / "docs/reference/phases.md").read_text()
     rows = set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE))

@@ -6,7 +6,7 @@ import { Listing } from "../core/source.js";
 import { submitting } from "../parts/actions.js";
 import { heading, pill } from "../parts/layout.js";
 import { renderer } from "../parts/markdown.js";
-import { isCaller, nameOf } from "../parts/people.js";
+import { nameAndAddress } from "../parts/people.js";
 import { empty, listed } from "../parts/states.js";
 import { clock, dotted } from "../parts/words.js";
 
@@ -34,8 +34,8 @@ export function approvalsPage(workspace, signal, { query }) {
   const row = (approval) => {
     const { channel, conversation, decidedBy, outcome, closedAt } = approval;
     const where = may("list messages") ? h("a", { href: href("conversations", conversation) }, channel) : channel;
-    const asked = dotted(["Asked by ", person(approval.askedBy)], clock(approval.askedAt), approval.agent, where);
-    const decided = dotted([outcome, decidedBy && [" by ", person(decidedBy)]], closedAt && clock(closedAt));
+    const asked = dotted(["Asked by ", nameAndAddress(approval.askedBy)], clock(approval.askedAt), approval.agent, where);
+    const decided = dotted([outcome, decidedBy && [" by ", nameAndAddress(decidedBy)]], closedAt && clock(closedAt));
     return h(
       "li.row",
       { key: approval.id },
@@ -61,8 +61,6 @@ export function approvalsPage(workspace, signal, { query }) {
       listed(listing, none, (items) => h("ul.rows.approvals", items.map(row))),
     );
 }
-
-const person = (who) => [h("bdi", nameOf(who)), who.name && !isCaller(who.address) && ` (${who.address})`];
 
 /** The local midnight that begins a date, or a later day. */
 function startOf(date, daysLater) {

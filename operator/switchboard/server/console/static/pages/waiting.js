@@ -6,7 +6,7 @@ import { Listing } from "../core/source.js";
 import { ask } from "../parts/dialog.js";
 import { heading } from "../parts/layout.js";
 import { renderer } from "../parts/markdown.js";
-import { nameOf } from "../parts/people.js";
+import { nameAndAddress } from "../parts/people.js";
 import { promptCard } from "../parts/prompt.js";
 import { empty, listed } from "../parts/states.js";
 import { count, dotted, relative } from "../parts/words.js";
@@ -42,7 +42,8 @@ function promptList(workspace, signal) {
   workspace.onMessage(signal, () => listing.refresh());
   const one = (prompt) => {
     const where = h("a", { href: href("conversations", prompt.conversation) }, prompt.channel);
-    const origin = [`${prompt.agent} asks ${nameOf({ address: prompt.asker })} on `, where];
+    const asker = nameAndAddress({ name: prompt.askerName, address: prompt.asker });
+    const origin = [`${prompt.agent} asks `, asker, " on ", where];
     return promptCard(workspace, prompt, () => listing.refresh(), origin);
   };
   const none = empty(

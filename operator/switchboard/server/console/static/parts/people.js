@@ -19,6 +19,9 @@ export function nameOf({ name, contact, address }) {
   return name?.trim() || contact || (isCaller(address) ? userName(address.slice(CALLER.length)) : address);
 }
 
+/** A person's name with their address after it, for a place where a chosen name could mislead. */
+export const nameAndAddress = (who) => [h("bdi", nameOf(who)), who.name && !isCaller(who.address) && ` (${who.address})`];
+
 /** A person's name, and below it their address and the details. */
 export function personLines({ name, address }, ...details) {
   const id = h("code", address);
