@@ -54,7 +54,8 @@ class Restarted:
                 raise RuntimeError(f"{self._log.stem} ended by itself, with {code}:\n{ending}")
 
     async def ready(self):
-        await eventually(lambda: self.working, PATIENCE_SECONDS)
+        """Waits for the first start, which is slow while the cluster's tests share the cores."""
+        await eventually(lambda: self.working, 3 * PATIENCE_SECONDS)
 
     def kill(self):
         self._signal(signal.SIGKILL)

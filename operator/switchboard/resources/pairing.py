@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AwareDatetime, BeforeValidator, Field
 
 from switchboard.resources.resource import Resource
-from switchboard.resources.schema import Column
+from switchboard.resources.schema import INT64, Column
 from switchboard_adapter.contract.model import Model
 
 # Kubernetes and pydantic each accept times that the other refuses. Both accept this form.
@@ -49,7 +49,7 @@ class PairingStatus(Model):
     link: str | None = None
     """A URL that opens the chat with the code filled in, if the platform supports that."""
 
-    locked_out: int | None = None
+    locked_out: Annotated[int, INT64] | None = None
     """How many senders have sent five wrong codes. The code no longer works for them, so renew it
     if you are one of them."""
 

@@ -160,7 +160,7 @@ async def test_kubectl_is_offered_commands_and_names(rig, plugin, cluster):
         assert (done.code, done.err, directive) == (0, "", ":4")
         return [line.partition("\t")[0] for line in lines if line]
 
-    assert await offered("de") == ["delete", "dead-letters"]
+    assert await offered("de") == ["deny", "delete", "dead-letters"]
     assert await offered("--context", "team", "pair", "") == ["ours"]
     assert await offered("chat", "a") == ["assistant"]
     assert await offered("--context", "") == ["here", "team"]

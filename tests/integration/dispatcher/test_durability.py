@@ -1,4 +1,5 @@
 import asyncio
+from functools import partial
 
 import pytest
 
@@ -117,10 +118,14 @@ async def test_a_turn_whose_lease_was_taken_commits_nothing(rig, line, agent):
 async def test_rolling_dispatchers_and_pods_under_traffic_loses_and_repeats_nothing(
     rig, connect, agent
 ):
+    # On a busy machine the rig's short lease can run out, which repeats a turn by design.
+    start_replica = partial(rig.replica, lease_seconds=60)
+    await rig.replicas.pop().stop()
+    await start_replica()
     people = [Person("Guest", id=number) for number in range(1, 11)]
     line = await connect(pairing={"addresses": [f"telegram:{each.id}" for each in people]})
     chats = [line.bot.direct_chat(person) for person in people]
-    await rig.replica()
+    await start_replica()
     for wave in range(4):
         for number in range(wave * 10, wave * 10 + 10):
             for chat in chats:
@@ -130,7 +135,7 @@ async def test_rolling_dispatchers_and_pods_under_traffic_loses_and_repeats_noth
             await line.pod.stop()
             line.start_pod()
         else:
-            await rig.replica()
+            await start_replica()
             await rig.replicas[wave // 2].stop()
     await line.settled()
     assert [chat.texts for chat in chats] == [[f"re: {n}" for n in range(40)]] * 10

@@ -97,14 +97,14 @@ def opens(text):
 def opens_at_guess(number):
     code = CODE
     for _ in range(number - 1):
-        code = pairing.count_wrong_guess(code, "a:1", "22222222")
+        code = pairing.count_wrong_guess(code, "a:1", "A2A2A2A2")
     return pairing.matches_code(code, "a:1", CODE.value, datetime.now(UTC))
 
 
 def outlasts(guessers):
     code = CODE
     for number in range(guessers):
-        code = pairing.count_wrong_guess(code, f"a:{number}", "22222222")
+        code = pairing.count_wrong_guess(code, f"a:{number}", "A2A2A2A2")
     return code
 
 

@@ -217,7 +217,7 @@ async def test_a_grant_closes_the_tools_that_need_no_turn(line, api):
     assert "telegram_send" in await tools()
     await grant(line)
     line.edit(strangers="Ignore")
-    assert await tools() == set()
+    assert await tools() == {"request_takeover"}  # Guests have this one too.
     await api.request("DELETE", GRANT)
     assert "telegram_send" in await tools()
 

@@ -122,6 +122,7 @@ async def test_a_guests_chat_gets_a_guests_tools_and_nothing_after_revocation(ri
     (turn,) = secretary.scheduled
     assert ("telegram_send" in turn["tools"]["deny"], turn["sender"]["self"]) == (True, False)
     rig.delete(GUESTS)
+    await status(rig, "RecipientRefused")
     await secretary.come_due(LONG_AGO)
     await status(rig, "RecipientRefused", next_schedule_time=lambda it: it < datetime.now(UTC))
     assert len(secretary.scheduled) == 1
