@@ -67,6 +67,22 @@ def normal_address(given: str | None) -> str | None:
         ) from None
 
 
+def channel_option(purpose: str) -> typer.models.OptionInfo:
+    """Returns an option whose value is a Channel's name, which is checked and completed."""
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="NAME", callback=channel_name, autocompletion=completion.channels, help=purpose
+    )
+    return option
+
+
+def agent_option(purpose: str) -> typer.models.OptionInfo:
+    """Returns an option whose value is an Agent's name, which is checked and completed."""
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="NAME", callback=agent_name, autocompletion=completion.agents, help=purpose
+    )
+    return option
+
+
 ChannelName = Annotated[
     str,
     typer.Argument(

@@ -18,8 +18,8 @@ from switchboard.cli.options import (
     Output,
     Timeout,
     Yes,
-    agent_name,
-    channel_name,
+    agent_option,
+    channel_option,
     targeted,
 )
 from switchboard.cli.output import Json
@@ -45,12 +45,7 @@ def send(
     ] = None,
     agent: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            callback=agent_name,
-            autocompletion=completion.agents,
-            help="With the NAME `chat`: whose built-in chat to write in.",
-        ),
+        agent_option("With the NAME `chat`: whose built-in chat to write in."),
     ] = None,
     key: Annotated[
         str | None,
@@ -97,12 +92,7 @@ def dead_letters(
     ] = None,
     channel: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            callback=channel_name,
-            autocompletion=completion.channels,
-            help="Only this Channel's.",
-        ),
+        channel_option("Only this Channel's."),
     ] = None,
     replay: Annotated[bool, typer.Option("--replay", help="Queue them again.")] = False,
     dismiss: Annotated[bool, typer.Option("--dismiss", help="Give them up for good.")] = False,

@@ -8,7 +8,14 @@ from switchboard.cli import completion, output
 from switchboard.cli.client.api import connect, path
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import ExitCode
-from switchboard.cli.options import Output, Yes, agent_name, channel_name, normal_address, targeted
+from switchboard.cli.options import (
+    Output,
+    Yes,
+    agent_name,
+    channel_option,
+    normal_address,
+    targeted,
+)
 from switchboard.cli.output import Json, TerminalStyle, styled
 
 Address = Annotated[
@@ -40,12 +47,7 @@ def can(
     address: Address,
     channel: Annotated[
         str,
-        typer.Option(
-            metavar="NAME",
-            callback=channel_name,
-            autocompletion=completion.channels,
-            help="The Channel that they write to.",
-        ),
+        channel_option("The Channel that they write to."),
     ],
     group: Annotated[
         str | None, typer.Option(metavar="ID", help="They write in this group, not directly.")

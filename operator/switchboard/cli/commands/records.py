@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from switchboard.cli import completion, output
+from switchboard.cli import output
 from switchboard.cli.client.api import MAX_PAGE, Query, connect, path
 from switchboard.cli.client.connection import CONNECTION_ERRORS
 from switchboard.cli.client.target import Target
@@ -21,8 +21,8 @@ from switchboard.cli.names import person
 from switchboard.cli.options import (
     AllNamespaces,
     Output,
-    agent_name,
-    channel_name,
+    agent_option,
+    channel_option,
     normal_address,
     targeted,
 )
@@ -52,21 +52,11 @@ def approvals(
     target: Target,
     channel: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            callback=channel_name,
-            autocompletion=completion.channels,
-            help="Only this Channel's. `chat` is the built-in chat.",
-        ),
+        channel_option("Only this Channel's. `chat` is the built-in chat."),
     ] = None,
     agent: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            callback=agent_name,
-            autocompletion=completion.agents,
-            help="Only this Agent's.",
-        ),
+        agent_option("Only this Agent's."),
     ] = None,
     tool: Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool's.")] = None,
     outcome: Annotated[

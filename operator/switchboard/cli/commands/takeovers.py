@@ -8,12 +8,12 @@ from uuid import UUID
 
 import typer
 
-from switchboard.cli import completion, output, text_input
+from switchboard.cli import output, text_input
 from switchboard.cli.client.api import ApiClient, Query, connect, path
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
 from switchboard.cli.follow import polls
-from switchboard.cli.options import AllNamespaces, Output, channel_name, targeted
+from switchboard.cli.options import AllNamespaces, Output, channel_option, targeted
 from switchboard.cli.output import Json
 
 _RECENT_MESSAGES = 20
@@ -27,12 +27,7 @@ _Conversation = Annotated[
 ]
 _OnChannel = Annotated[
     str | None,
-    typer.Option(
-        metavar="NAME",
-        callback=channel_name,
-        autocompletion=completion.channels,
-        help="The Channel, if several have that session.",
-    ),
+    channel_option("The Channel, if several have that session."),
 ]
 _Force = Annotated[bool, typer.Option("--force", help="Even if another operator has it.")]
 

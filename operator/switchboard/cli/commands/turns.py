@@ -5,22 +5,24 @@ from typing import Annotated
 
 import typer
 
-from switchboard.cli import completion, output, turn_records
+from switchboard.cli import output, turn_records
 from switchboard.cli.client.api import BUILT_IN_CHAT, MAX_PAGE, ApiClient, Query, connect, path
 from switchboard.cli.client.target import Target
 from switchboard.cli.errors import CommandFailed, ExitCode, RequestRefused
 from switchboard.cli.failures import Action, apply_to_each
-from switchboard.cli.options import AllNamespaces, Output, Yes, agent_name, channel_name, targeted
+from switchboard.cli.options import (
+    AllNamespaces,
+    Output,
+    Yes,
+    agent_option,
+    channel_option,
+    targeted,
+)
 from switchboard.cli.output import Format, Json
 
 _OnChannel = Annotated[
     str | None,
-    typer.Option(
-        metavar="NAME",
-        callback=channel_name,
-        autocompletion=completion.channels,
-        help="Only this Channel's. `chat` is the built-in chat.",
-    ),
+    channel_option("Only this Channel's. `chat` is the built-in chat."),
 ]
 
 
@@ -33,12 +35,7 @@ def turns(
     channel: _OnChannel = None,
     agent: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            callback=agent_name,
-            autocompletion=completion.agents,
-            help="Only those of this Agent's Channels and built-in chat.",
-        ),
+        agent_option("Only those of this Agent's Channels and built-in chat."),
     ] = None,
     conversation: Annotated[
         str | None, typer.Option(metavar="UUID", help="Only this conversation's.")
