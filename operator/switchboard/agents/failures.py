@@ -16,6 +16,7 @@ from pydantic import ValidationError
 
 from switchboard.domain.channel.facts import Fault
 from switchboard.domain.conversation.failures import HANDLING, FailureKind, VoiceFailure
+from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
 from switchboard_adapter.contract.proxy import proxy_or_ca_fault
 from switchboard_adapter.contract.validation import explain_invalid
 
@@ -134,6 +135,11 @@ def unavailable(message: str) -> AgentFailed:
 def invalid_answer(message: str) -> AgentFailed:
     """Returns the failure for an answer that breaks its protocol or a limit."""
     return AgentFailed(FailureKind.INVALID_ANSWER, message)
+
+
+def too_much_text() -> AgentFailed:
+    """Returns the failure for a reply that is longer than a message may be."""
+    return AgentFailed(FailureKind.OUTPUT_LIMIT, f"it wrote over {MAX_TEXT_LENGTH} characters")
 
 
 def of_validation(error: ValidationError) -> AgentFailed:

@@ -7,7 +7,7 @@ import aiohttp
 import httpx2
 from pydantic import JsonValue
 
-from switchboard.agents.failures import AgentFailed, invalid_answer
+from switchboard.agents.failures import AgentFailed, invalid_answer, too_much_text
 from switchboard.agents.http.answer import (
     MAX_ANSWER_BYTES,
     ParsedAnswer,
@@ -137,8 +137,7 @@ class _EventReader:
         self._text = text[:MAX_TEXT_LENGTH]
         self._attempt.on_text(self._text)
         if len(text) > MAX_TEXT_LENGTH:
-            message = f"it wrote over {MAX_TEXT_LENGTH} characters"
-            raise AgentFailed(FailureKind.OUTPUT_LIMIT, message)
+            raise too_much_text()
 
 
 def _reported_error() -> AgentFailed:

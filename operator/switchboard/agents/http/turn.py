@@ -67,12 +67,12 @@ async def _post(
         ) as response:
             codes = "" if response.ok else await _error_codes(response)
             has_begun = response.ok or response.status in _RUN_HAS_FAILED
-            if failure := failures.of_status(response.status, response.headers, codes=codes):
-                raise _as_final(failure) if has_begun and spec.has_own_shapes else failure
-            return await _read(response, mapping, attempt)
+            failure = failures.of_status(response.status, response.headers, codes=codes)
+            if failure is None:
+                return await _read(response, mapping, attempt)
     except aiohttp.ClientError as error:
         failure = failures.of_connection(error)
-        raise (_as_final(failure) if has_begun and spec.has_own_shapes else failure) from None
+    raise _as_final(failure) if has_begun and spec.has_own_shapes else failure
 
 
 def _as_final(failure: AgentFailed) -> AgentFailed:

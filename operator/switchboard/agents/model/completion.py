@@ -25,7 +25,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings as RequestSettings
 
-from switchboard.agents import api_urls, endpoints
+from switchboard.agents import api_urls, endpoints, failures
 from switchboard.agents.egress.namespace_access import NamespaceAccess
 from switchboard.agents.egress.sdk_transport import SdkTransport
 from switchboard.agents.failures import AgentFailed, SettingRejected
@@ -38,7 +38,6 @@ from switchboard.agents.protocol import TokenBudget
 from switchboard.domain.conversation.failures import FailureKind
 from switchboard.domain.conversation.journal import Tokens
 from switchboard.resources.model_settings import ModelSettings
-from switchboard_adapter.contract.model import MAX_TEXT_LENGTH
 
 CHARACTERS_PER_TOKEN = 4
 MAX_TOKENS = 10**7
@@ -162,7 +161,7 @@ class Completer:
                 case PartDeltaEvent(delta=TextPartDelta(content_delta=piece)):
                     text.add(piece)
             if text.is_full:
-                raise too_much_text()
+                raise failures.too_much_text()
         self.silence.stop()
 
     @contextmanager
@@ -213,11 +212,6 @@ class Completer:
                     instrument=False,
                 ) as stream:
                     yield stream
-
-
-def too_much_text() -> AgentFailed:
-    """Returns the failure for a reply that is longer than a message may be."""
-    return AgentFailed(FailureKind.OUTPUT_LIMIT, f"it wrote over {MAX_TEXT_LENGTH} characters")
 
 
 def tokens_of(response: ModelResponse, request_length: int) -> Tokens:

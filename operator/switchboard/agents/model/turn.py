@@ -19,7 +19,7 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.settings import merge_model_settings
 
 from switchboard.agents.egress.namespace_access import NamespaceAccess
-from switchboard.agents.failures import AgentFailed
+from switchboard.agents.failures import AgentFailed, too_much_text
 from switchboard.agents.model import completion, errors, failover, summary, tagging
 from switchboard.agents.model.chain import ModelChain
 from switchboard.agents.model.completion import Completer
@@ -259,7 +259,7 @@ class _Run(AbstractCapability[None]):
 
     def _failure_in(self, response: ModelResponse, text: str) -> AgentFailed | None:
         if self._text.is_full:
-            return completion.too_much_text()
+            return too_much_text()
         if len(response.tool_calls) > MAX_CALLS:
             message = f"the model made over {MAX_CALLS} tool calls at once"
             return AgentFailed(FailureKind.TOO_MANY_STEPS, message)
