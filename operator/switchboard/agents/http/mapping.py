@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from pydantic.alias_generators import to_camel
 
 from switchboard.agents.failures import InvalidMapping, invalid_answer
 from switchboard.agents.protocol import AgentRequest
+from switchboard.domain.conversation.files import MissingFile, NamedFile
 from switchboard.domain.conversation.messages import Author
 from switchboard.resources.endpoint import HttpEndpoint
 from switchboard_adapter.contract.model import Model, storable
@@ -24,6 +25,8 @@ MAX_STATE_LENGTH = 1024
 
 STATE = "state"
 ATTACHMENTS = "attachments"
+
+_NO_FILES = "I take no files"
 
 
 def _wire_names(model: type[Model]) -> list[str]:
@@ -73,9 +76,11 @@ class ShapeMapping:
             state_path=_compiled("statePath", spec.state_path),
         )
 
-    @property
-    def sends_files(self) -> bool:
-        return self.body is None or ATTACHMENTS in self.placeholders
+    def unseen(self, files: Iterable[NamedFile]) -> tuple[MissingFile, ...]:
+        """Returns those of a message's files that the request leaves out."""
+        if self.body is None or ATTACHMENTS in self.placeholders:
+            return ()
+        return tuple(MissingFile.of(it.name, it.content_type, error=_NO_FILES) for it in files)
 
     def filled_body(self, request: AgentRequest, state: str) -> object:
         """Returns the body with the request's values in place of the placeholders."""

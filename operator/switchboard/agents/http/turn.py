@@ -15,7 +15,6 @@ from switchboard.agents.http.answer import ParsedAnswer
 from switchboard.agents.http.mapping import ShapeMapping
 from switchboard.agents.protocol import AgentAnswer, AgentReply, TurnAttempt
 from switchboard.domain.conversation.failures import FailureKind
-from switchboard.domain.conversation.files import MissingFile
 from switchboard.domain.conversation.journal import agent_state_step
 from switchboard.resources.endpoint import HttpEndpoint
 
@@ -46,9 +45,7 @@ async def ask(
         await attempt.record_step(agent_state_step(agent, parsed.state or state))
     if parsed.answer is None:
         return AgentReply(AgentAnswer(), answers_later=True)
-    left_out = () if mapping.sends_files else attempt.request.attachments
-    unseen = (MissingFile.of(it.name, it.content_type, error="I take no files") for it in left_out)
-    return AgentReply(parsed.answer, unseen=tuple(unseen))
+    return AgentReply(parsed.answer, unseen=mapping.unseen(attempt.request.attachments))
 
 
 async def _post(

@@ -97,9 +97,9 @@ class TurnAttempts:
         if binding.channel and binding.channel.spec.mode is Mode.SIGNAL:
             return TurnResult(turn=turn, binding=binding)  # It was queued before the mode changed.
         if late := await self._late_answers.resume(turn, binding.agent):
-            return (
-                None if late.answers_later else await self._result(turn, binding, late, make_room)
-            )
+            if late.answers_later:
+                return None
+            return await self._late_result(turn, binding, late, make_room)
         if await self._merger(turn, binding.agent).before_start():
             return None
         reporting = asyncio.create_task(progress.run())
@@ -141,7 +141,9 @@ class TurnAttempts:
             return None
         self._summarizer.note_turn(turn, binding, request)
         result = await self._result(turn, binding, reply, make_room)
-        return replace(result, notice=_notice_about_files(turn, binding, request, reply))
+        return replace(
+            result, notice=_notice_about_files(turn, binding, request.attachments, reply)
+        )
 
     async def _result(
         self, turn: Turn, binding: AgentBinding, reply: AgentReply, make_room: MakeRoom
@@ -154,6 +156,16 @@ class TurnAttempts:
             prompts=reply.answer.prompts,
             state=reply.state,
         )
+
+    async def _late_result(
+        self, turn: Turn, binding: AgentBinding, reply: AgentReply, make_room: MakeRoom
+    ) -> TurnResult:
+        """Builds the result of a posted answer, which says nothing of the files left out."""
+        attachments = () if turn.answers else await self._attachments(turn)
+        if attachments and (http := binding.agent.spec.http):
+            reply = replace(reply, unseen=ShapeMapping.of(http).unseen(attachments))
+        result = await self._result(turn, binding, reply, make_room)
+        return replace(result, notice=_notice_about_files(turn, binding, attachments, reply))
 
     async def _state(self, turn: Turn, agent: Agent) -> str | None:
         """Returns what the agent has left for this turn. A turn without a chat continues none."""
@@ -296,12 +308,15 @@ def _keeps_own_history(agent: Agent) -> bool:
 
 
 def _notice_about_files(
-    turn: Turn, binding: AgentBinding, request: AgentRequest, reply: AgentReply
+    turn: Turn,
+    binding: AgentBinding,
+    attachments: Sequence[FileData | MissingFile],
+    reply: AgentReply,
 ) -> str | None:
     """Says what the agent could not see or hear. A turn that pauses says that when it ends."""
     if reply.answer.prompts or turn.is_from_machine(binding.abilities):
         return None
-    unheard = binding.agent.spec.model and any(map(is_voice_note, request.attachments))
+    unheard = binding.agent.spec.model and any(map(is_voice_note, attachments))
     lines = (
         unseen_notice(reply.unseen, binding.notices),
         unheard and binding.notices.cannot_listen,

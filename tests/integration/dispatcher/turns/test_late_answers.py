@@ -135,6 +135,18 @@ async def test_the_answer_may_have_files_and_prompts_and_the_continuation_may_be
     await eventually(lambda: line.alice.texts[-1] == "deployed")
 
 
+async def test_the_chat_is_told_of_a_file_that_the_body_left_out(rig, line, agent, use):
+    async def accept(_request):
+        return web.Response(status=202)
+
+    agent.handler = accept
+    use({"body": {"id": "${id}"}})
+    line.alice.send_photo("look")
+    await holds(rig, WAITING, 1)
+    await post(rig, agent.requests[0]["id"], {"text": "done"})
+    await shows(line.alice, "done", "I could not read photo.jpg: I take no files.")
+
+
 async def test_the_agent_has_the_turns_tools_while_it_waits(rig, line, agent):
     turn = await start_job(line, agent)
     send = {"text": "half way", "session": f"telegram:{ALICE.id}"}
